@@ -1,0 +1,1 @@
+"""Bytes in, samples out: decoders, transports and simulated participants."""

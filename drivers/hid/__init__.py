@@ -1,0 +1,1 @@
+"""USB and Bluetooth pens, read through the device's own report descriptor."""

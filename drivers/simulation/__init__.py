@@ -1,0 +1,1 @@
+"""Invented participants, for the demo and for tests. They are no evidence about real people."""

@@ -1,0 +1,1 @@
+"""Data that ships with Trailpen: sheets, tablet facts and the icon."""
