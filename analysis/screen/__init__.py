@@ -1,0 +1,1 @@
+"""From the features of labelled visits to a validated random forest."""

@@ -1,0 +1,1 @@
+"""From a trace on a sheet to its score and features."""

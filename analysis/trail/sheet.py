@@ -1,0 +1,103 @@
+"""A printed form: its targets, in millimetres from the page's top left corner."""
+
+import hashlib
+from functools import cache, cached_property
+from importlib.resources import files
+from typing import Annotated, Literal, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+#: The blocks of a visit, in the order in which they are given.
+SHAPE_TRAIL = ("shape-A-practice", "shape-A", "shape-B-practice", "shape-B")
+MAX_TARGETS = 200
+
+_Length = Annotated[float, Field(gt=0, le=2000)]
+
+
+class Target(BaseModel):
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True)
+
+    label: str
+    shape: Literal["circle", "square"]
+    x_mm: float
+    y_mm: float
+    radius_mm: _Length  # half the side of a square
+    order: int | None = None  # the place on the route, from 1; None for a distractor
+
+
+class Sheet(BaseModel):
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+    format: Literal[1] = 1
+    name: str
+    test: str
+    part: str
+    practice: bool = False
+    page_mm: tuple[_Length, _Length]
+    #: The crosses to tap when aligning, in order.
+    marks_mm: tuple[tuple[float, float], ...] = ()
+    targets: tuple[Target, ...] = Field(max_length=MAX_TARGETS)
+
+    @model_validator(mode="after")
+    def _check_route(self) -> Self:
+        orders = sorted(target.order for target in self.targets if target.order is not None)
+        if len(orders) < 2 or orders != list(range(1, len(orders) + 1)):
+            raise ValueError("the targets' `order` must count 1, 2, 3 ... with no gap or repeat")
+        width, height = self.page_mm
+        for target in self.targets:
+            if not (0 <= target.x_mm <= width and 0 <= target.y_mm <= height):
+                raise ValueError(f"target {target.label} lies off the page")
+        return self
+
+    @cached_property
+    def route(self) -> tuple[Target, ...]:
+        return tuple(sorted((t for t in self.targets if t.order is not None), key=lambda t: t.order or 0))
+
+    @cached_property
+    def distractors(self) -> tuple[Target, ...]:
+        return tuple(target for target in self.targets if target.order is None)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """The same for two sheets exactly if a person would draw the same thing on them."""
+        layout = [(t.label, t.shape, t.x_mm, t.y_mm, t.radius_mm, t.order) for t in self.targets]
+        return hashlib.sha256(repr(sorted(layout, key=repr)).encode()).hexdigest()[:16]
+
+    @property
+    def title(self) -> str:
+        return f"Practice {self.part}" if self.practice else f"Part {self.part}"
+
+    @property
+    def role(self) -> str:
+        """The sheet's place in a visit, as it appears in feature names."""
+        return self.part.lower() + ("_practice" if self.practice else "")
+
+
+class Shapes:
+    """Targets as arrays, for measuring many distances at once."""
+
+    def __init__(self, targets: tuple[Target, ...]) -> None:
+        self.centres_mm = np.array([(t.x_mm, t.y_mm) for t in targets]).reshape(-1, 2)
+        self.radii_mm = np.array([t.radius_mm for t in targets])
+        square = np.array([t.shape == "square" for t in targets], bool)
+        # A circle is a point, rounded by its radius; a square is a box with no rounding.
+        self._half_box, self._rounding = self.radii_mm * square, self.radii_mm * ~square
+
+    def gaps_mm(
+        self, xy_mm: NDArray[np.float64], which: int | slice | NDArray[np.intp] = slice(None)
+    ) -> NDArray[np.float64]:
+        """The distance from points to the outlines of the targets `which`, pair by pair; 0 inside."""
+        beyond = np.maximum(np.abs(xy_mm - self.centres_mm[which]) - self._half_box[which, None], 0)
+        return np.asarray(np.maximum(np.hypot(beyond[..., 0], beyond[..., 1]) - self._rounding[which], 0))
+
+
+def mark_name(index: int) -> str:
+    """A letter, because a number in a corner could be taken for a target."""
+    return chr(ord("a") + index)
+
+
+@cache
+def built_in_sheet(name: str) -> Sheet:
+    return Sheet.model_validate_json(files("trailpen.resources").joinpath(f"sheets/{name}.json").read_bytes())
