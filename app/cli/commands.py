@@ -1,0 +1,48 @@
+"""The list of commands."""
+
+from importlib.metadata import version
+from typing import Annotated
+
+import typer
+
+from trailpen.app.cli import demo, files, recording, study
+from trailpen.app.display import NO_DISPLAY, has_display
+from trailpen.app.errors import InputError
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+
+for command in (
+    demo.demo,
+    study.init,
+    files.sheets,
+    recording.devices,
+    recording.align,
+    study.register,
+    recording.record,
+    study.diagnose,
+    study.train,
+    study.results,
+    study.verify,
+    study.reset_passphrase,
+    files.decode,
+    files.score,
+    files.features,
+):
+    app.command()(command)
+
+
+@app.callback(invoke_without_command=True)
+def window(
+    context: typer.Context,
+    show_version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+) -> None:
+    """Record, score and screen the Trail Making Test. With no command, open the window."""
+    if show_version:
+        print(version("trailpen"))
+        raise typer.Exit
+    if context.invoked_subcommand is None:
+        if not has_display():
+            raise InputError(f"{NO_DISPLAY} See `trailpen --help` for what works without one.")
+        from trailpen.app.gui.launch import run_window
+
+        run_window()

@@ -1,0 +1,121 @@
+"""Commands on files, which need no study. Each reads all its input before it prints anything."""
+
+import csv
+import math
+import sys
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from trailpen.app.cli.terminal import print_json, tell
+from trailpen.app.errors import InputError
+from trailpen.drivers.errors import DeviceError
+
+if TYPE_CHECKING:
+    from trailpen.analysis.trail.features import BlockFeatures
+
+Traces = Annotated[list[str], typer.Argument(metavar="TRACE...")]
+_SHEET_HELP = "A built-in sheet's name, or a sheet file."
+
+
+def sheets(
+    out: Annotated[Path, typer.Option(metavar="FILE.pdf", help="The PDF to write.")],
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the file if it exists.")] = False,
+) -> None:
+    """Write the four Shape Trail sheets as a PDF to print."""
+    from trailpen.analysis.trail.sheet import SHAPE_TRAIL, built_in_sheet
+    from trailpen.app.files.disk import write_whole
+    from trailpen.app.render.pdf import sheets_pdf
+
+    write_whole(out, sheets_pdf([built_in_sheet(name) for name in SHAPE_TRAIL]), overwrite)
+    tell(f"Print {out} on A4 at actual size (100%), on one side of the paper.")
+
+
+def decode(files: Annotated[list[str], typer.Argument(metavar="FILE.hid...")]) -> None:
+    """Print the pen reports of .hid recordings, in device counts."""
+    rows = [row for file in files for row in _decoded(file)]
+    _print_csv(("file", "index", "x", "y", "pressure", "tip", "in_range"), rows)
+
+
+def score(files: Traces, sheet_name: Annotated[str, typer.Option("--sheet", help=_SHEET_HELP)]) -> None:
+    """Print each trace's score as a line of JSON."""
+    from trailpen.analysis.trail.placement import score_trace
+    from trailpen.app.files.sheets import find_sheet
+    from trailpen.app.files.traces import read_trace
+
+    sheet = find_sheet(sheet_name)
+    for line in [
+        {"file": file} | score_trace(read_trace(Path(file)), sheet).score.summary() for file in files
+    ]:
+        print_json(line)
+
+
+def features(
+    files: Traces,
+    sheet_name: Annotated[str | None, typer.Option("--sheet", help=_SHEET_HELP)] = None,
+    template: Annotated[str | None, typer.Option(metavar="TRACE", help="Adds the template features.")] = None,
+) -> None:
+    """Print each trace's features as a row of CSV."""
+    from trailpen.analysis.trail.features import block_features
+    from trailpen.analysis.trail.placement import score_trace
+    from trailpen.analysis.trail.template import template_features
+    from trailpen.app.files.sheets import find_sheet
+    from trailpen.app.files.traces import read_trace
+
+    def measure(file: str) -> tuple[int, "BlockFeatures"]:
+        trace = read_trace(Path(file))
+        if sheet is None:
+            return len(trace), block_features(trace)
+        scored = score_trace(trace, sheet)
+        return len(trace), block_features(scored.trace, scored.score)
+
+    sheet = find_sheet(sheet_name) if sheet_name else None
+    reference = measure(template)[1].figure if template else None
+    if template and reference is None:
+        raise InputError(f"{template} has too little ink to be a template. Choose a finished trace.")
+    rows = []
+    for file in files:
+        samples, block = measure(file)
+        values = block.measures | (
+            template_features(block.figure, reference.key_points_mm) if reference else {}
+        )
+        rows.append(
+            [_as_text(file), samples, *("" if math.isnan(v) else f"{v:.9g}" for v in values.values())]
+        )
+    _print_csv(("file", "samples", *values), rows)
+
+
+def _decoded(file: str) -> list[tuple[object, ...]]:
+    from trailpen.app.files.traces import read_recording
+    from trailpen.drivers.hid.decoder import Decoder
+    from trailpen.drivers.pen import Flag
+
+    recording = read_recording(Path(file))
+    try:
+        decoder = Decoder(recording.identity)
+    except DeviceError as error:
+        raise InputError(f"{file}: {error}") from error
+    indexes, samples = decoder.decode(recording.reports)
+    carried = {
+        number: [
+            flag.value if name in mode.carries else None
+            for name, flag in [("tip", Flag.TIP), ("in_range", Flag.IN_RANGE)]
+        ]
+        for number, mode in decoder.device.modes.items()
+    }
+    name, columns = _as_text(file), samples[["x", "y", "pressure", "flags", "mode"]].tolist()
+    return [
+        (name, index, x, y, pressure, *(bit and int(flags & bit > 0) for bit in carried[mode]))
+        for index, (x, y, pressure, flags, mode) in zip(indexes.tolist(), columns, strict=True)
+    ]
+
+
+def _as_text(file: str) -> str:
+    """The same path, spelled so that a spreadsheet does not take it for a formula."""
+    return f"./{file}" if file.startswith(("=", "+", "-", "@", "\t", "\r")) else file
+
+
+def _print_csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    csv.writer(sys.stdout, lineterminator="\n").writerows([header, *rows])

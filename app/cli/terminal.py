@@ -1,0 +1,103 @@
+"""What all commands share: signing in, results on standard output, and progress on standard error."""
+
+import json
+import math
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from trailpen.app.errors import InputError
+from trailpen.app.progress import Progress
+
+if TYPE_CHECKING:
+    from trailpen.app.operations.results import VisitResult
+    from trailpen.app.study.study import Study
+
+StudyOption = Annotated[Path, typer.Option("--study", metavar="DIR", help="The study's folder.")]
+ParticipantOption = Annotated[str, typer.Option("--participant", metavar="ID", help="The participant's ID.")]
+
+
+def positive(value: float | None) -> float | None:
+    if value is not None and not value > 0:
+        raise typer.BadParameter("it must be greater than 0.")
+    return value
+
+
+def ask(variable: str, question: str, secret: bool = False, twice: bool = False) -> str:
+    if variable in os.environ:
+        return os.environ[variable]
+    try:
+        return str(typer.prompt(question, hide_input=secret, confirmation_prompt=twice, err=True))
+    except typer.Abort:
+        raise InputError(f"No {question.lower()} was given. Type it when asked, or set {variable}.") from None
+
+
+def ask_account(new: bool = False) -> tuple[str, str]:
+    question = "New passphrase" if new else "Passphrase"
+    return ask("TRAILPEN_USER", "User"), ask("TRAILPEN_PASSPHRASE", question, secret=True, twice=new)
+
+
+def open_study(folder: Path) -> "Study":
+    from trailpen.app.study.study import DEMO_PASSPHRASE, DEMO_USER, Study, is_demo_study, sign_in
+
+    user, passphrase = (DEMO_USER, DEMO_PASSPHRASE) if is_demo_study(folder) else ask_account()
+    return Study(sign_in(folder, user, passphrase))
+
+
+def tell(message: str) -> None:
+    print(message, file=sys.stderr)
+
+
+def print_json(value: object) -> None:
+    print(json.dumps(value, allow_nan=False))
+
+
+@contextmanager
+def shown_progress() -> Iterator[Progress]:
+    """A bar on a terminal; elsewhere, a line for each step."""
+    from rich import console, progress
+
+    errors = console.Console(stderr=True)
+    with progress.Progress(console=errors, transient=True, disable=not errors.is_terminal) as bar:
+        task = bar.add_task("", total=1)
+
+        def report(step: str, share: float) -> None:
+            if step != bar.tasks[0].description and not errors.is_terminal:
+                tell(f"{step} ({share:.0%})")
+            bar.update(task, description=step, completed=share)
+
+        yield report
+
+
+def print_result(result: "VisitResult") -> None:
+    from trailpen.app.operations.results import NOTICE
+
+    def known(values: dict[str, float]) -> dict[str, float | None]:
+        return {name: None if math.isnan(value) else value for name, value in values.items()}
+
+    screen = result.screen
+    print_json(
+        {
+            "participant": result.participant.code,
+            "started_at": result.visit.started_at,
+            "simulated": result.simulated,
+            "blocks": [
+                b.scored.summary() | {"counts": b.counts, "features": known(b.features)}
+                for b in result.blocks
+            ],
+            **known(result.contrasts),
+            "screen": screen
+            and {
+                "probabilities": screen.probabilities,
+                "simulated_model": screen.card.simulated,
+                "held_out": screen.held_out,
+            },
+            "why_no_screen": result.why_no_screen,
+            "notice": NOTICE,
+        }
+    )

@@ -1,0 +1,148 @@
+"""The sheet with its ink. Ink is painted once, onto a kept image, so a frame's cost does not grow with it."""
+
+import math
+
+from PySide6.QtCore import QLineF, QPointF, QRectF, QSize, Qt
+from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen, QPixmap, QTransform
+from PySide6.QtWidgets import QSizePolicy, QWidget
+
+from trailpen.analysis.trail.route import Mistake
+from trailpen.analysis.trail.scoring import Score
+from trailpen.analysis.trail.sheet import Sheet, Target
+from trailpen.analysis.trail.trace import Trace
+from trailpen.app.gui import theme
+from trailpen.app.operations.scores import ScoredBlock
+from trailpen.app.recording.tracing import surface_mm
+from trailpen.app.render.ink import InkPainter
+from trailpen.app.render.sheet import outline, paint_sheet
+
+_RING_MM = 2.2
+_MARK_RING_MM = 6.0
+_CURSOR_MM = 1.8
+
+
+class Canvas(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setAccessibleName(self.tr("The sheet and the pen's ink"))
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
+        self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
+        self.show_page(None, (210, 297))
+
+    @property
+    def has_ink(self) -> bool:
+        return bool(self._ink)
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(140, 200)
+
+    def show_page(self, sheet: Sheet | None, size_mm: tuple[float, float]) -> None:
+        """A clean page. With no sheet, it stands for the surface of a tablet that is not aligned."""
+        self._sheet, self._size_mm = sheet, size_mm
+        self._ink: list[Trace] = []
+        self._image = QPixmap()
+        self._progress: tuple[int, tuple[Mistake, ...], bool] = (0, (), False)
+        self._mark: int | None = None
+        self._cursor: QPointF | None = None
+        self.update()
+
+    def show_block(self, scored: ScoredBlock) -> None:
+        sheet = scored.block.sheet
+        self.show_page(*((sheet, sheet.page_mm) if scored.score else (None, surface_mm(scored.block.setup))))
+        self._ink = [scored.trace]
+        self.show_score(scored.score, live=False)
+
+    def show_score(self, score: Score | None, live: bool) -> None:
+        progress = (len(score.reached), score.mistakes, live) if score else (0, (), False)
+        if progress != self._progress:
+            self._progress = progress
+            self.update()
+
+    def show_mark(self, index: int | None) -> None:
+        """Rings the alignment mark to tap next."""
+        if index != self._mark:
+            self._mark = index
+            self.update()
+
+    def add_ink(self, trace: Trace) -> None:
+        self._ink.append(trace)
+        changed = self._cursor_area()
+        x, y = trace.xy_mm[-1].tolist()
+        self._cursor = None if math.isnan(x) else QPointF(x, y)
+        if not self._image.isNull():
+            with self._painter(self._image) as painter:
+                changed |= self._ink_painter.paint(painter, trace)
+        self.update(
+            self._to_pixels().mapRect(changed | self._cursor_area()).toAlignedRect().adjusted(-2, -2, 2, 2)
+        )
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if self._image.size() != self.size() * self.devicePixelRatioF():
+            self._paint_image()
+        with QPainter(self) as painter:
+            painter.drawPixmap(0, 0, self._image)
+        with self._painter(self) as painter:
+            if self._sheet:
+                self._paint_progress(
+                    painter, self._sheet, self._to_pixels().inverted()[0].mapRect(QRectF(event.rect()))
+                )
+            if self._cursor is not None:
+                painter.setPen(QPen(QColor(theme.TEXT), 0.4))
+                painter.drawEllipse(self._cursor, _CURSOR_MM, _CURSOR_MM)
+
+    def _to_pixels(self) -> QTransform:
+        width, height = self._size_mm
+        scale = max(min((self.width() - 2) / width, (self.height() - 2) / height), 0.01)
+        return QTransform(
+            scale, 0, 0, scale, (self.width() - scale * width) / 2, (self.height() - scale * height) / 2
+        )
+
+    def _painter(self, surface: QPixmap | QWidget) -> QPainter:
+        painter = QPainter(surface)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setTransform(self._to_pixels())
+        return painter
+
+    def _paint_image(self) -> None:
+        ratio = self.devicePixelRatioF()
+        self._image = QPixmap(self.size() * ratio)
+        self._image.setDevicePixelRatio(ratio)
+        self._image.fill(QColor(theme.BACKGROUND))
+        self._ink_painter = InkPainter(1 / (self._to_pixels().m11() * ratio))
+        self._ink = [Trace.joined(self._ink)] if self._ink else []
+        with self._painter(self._image) as painter:
+            painter.setPen(QPen(QColor(theme.LINE), 0))
+            painter.setBrush(QColor("white"))
+            painter.drawRect(QRectF(0, 0, *self._size_mm))
+            if self._sheet:
+                paint_sheet(painter, self._sheet, QColor(theme.TEXT))
+            for trace in self._ink:
+                self._ink_painter.paint(painter, trace)
+
+    def _paint_progress(self, painter: QPainter, sheet: Sheet, area_mm: QRectF) -> None:
+        reached, mistakes, live = self._progress
+        tint = QColor(theme.REACHED)
+        tint.setAlpha(50)
+        for target in sheet.route[:reached]:
+            if area_mm.intersects(_area(target)):
+                painter.fillPath(outline(target), tint)
+        painter.setPen(QPen(QColor(theme.WRONG), 0.9, c=Qt.PenCapStyle.RoundCap))
+        for mistake in mistakes:
+            box = _area(mistake.target)
+            painter.drawLines(
+                [QLineF(box.topLeft(), box.bottomRight()), QLineF(box.topRight(), box.bottomLeft())]
+            )
+        painter.setPen(QPen(QColor(theme.DUE), 1.6))
+        if live and reached < len(sheet.route):
+            painter.drawPath(outline(sheet.route[reached], _RING_MM))
+        if self._mark is not None:
+            painter.drawEllipse(QPointF(*sheet.marks_mm[self._mark]), _MARK_RING_MM, _MARK_RING_MM)
+
+    def _cursor_area(self) -> QRectF:
+        reach = QPointF(_CURSOR_MM + 1, _CURSOR_MM + 1)
+        return QRectF() if self._cursor is None else QRectF(self._cursor - reach, self._cursor + reach)
+
+
+def _area(target: Target) -> QRectF:
+    radius = target.radius_mm
+    return QRectF(target.x_mm - radius, target.y_mm - radius, 2 * radius, 2 * radius)

@@ -1,0 +1,39 @@
+"""Starting Qt and the window."""
+
+import signal
+import sys
+import traceback
+from collections.abc import Callable
+from types import TracebackType
+
+from PySide6.QtWidgets import QApplication
+
+from trailpen.app.errors import USER_ERRORS
+from trailpen.app.gui.theme import apply_theme
+from trailpen.app.gui.widgets import message
+from trailpen.app.gui.window import MainWindow
+
+
+def run_window(prepare: Callable[[MainWindow], None] = lambda window: None) -> None:
+    application = QApplication(["trailpen"])
+    apply_theme(application)
+    window = MainWindow()
+
+    def report(kind: type[BaseException], error: BaseException, where: TracebackType | None) -> None:
+        """An error in the window never ends the program, and so never ends a block."""
+        if isinstance(error, USER_ERRORS):
+            text, details = str(error), ""
+        else:
+            text, details = (
+                window.tr("Something unexpected went wrong."),
+                "".join(traceback.format_exception(error)),
+            )
+            print(details, file=sys.stderr)
+        if not application.activeModalWidget():
+            message(window, text, details)
+
+    sys.excepthook = report
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    window.show()
+    prepare(window)
+    application.exec()

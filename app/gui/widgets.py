@@ -1,0 +1,127 @@
+"""Widgets in the house style. Labels never read their text as HTML, so users' text stays text."""
+
+from collections.abc import Callable, Sequence
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QFrame,
+    QHBoxLayout,
+    QHeaderView,
+    QLabel,
+    QLayout,
+    QMessageBox,
+    QProgressBar,
+    QPushButton,
+    QTableWidget,
+    QTableWidgetItem,
+    QVBoxLayout,
+    QWidget,
+)
+
+#: In a row or a column, it takes up the spare room.
+STRETCH = None
+_Part = QWidget | QLayout | None
+
+
+def label(text: str = "", role: str = "", wrap: bool = True) -> QLabel:
+    widget = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
+    widget.setProperty("role", role)
+    return widget
+
+
+class Problem(QLabel):
+    """Says what went wrong, and takes no room otherwise."""
+
+    def __init__(self) -> None:
+        super().__init__(textFormat=Qt.TextFormat.PlainText, wordWrap=True)
+        self.setProperty("role", "problem")
+        self.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.hide()
+
+    def tell(self, problem: object) -> None:
+        self.setText(str(problem or ""))
+        self.setVisible(bool(problem))
+
+
+def button(text: str, action: Callable[[], object], role: str = "") -> QPushButton:
+    widget = QPushButton(text)
+    widget.setProperty("role", role)
+    widget.clicked.connect(lambda: action())
+    return widget
+
+
+def bar(name: str) -> QProgressBar:
+    widget = QProgressBar(textVisible=False, maximum=100, value=0)
+    widget.setAccessibleName(name)
+    return widget
+
+
+def table(headers: Sequence[str] = ()) -> QTableWidget:
+    widget = QTableWidget(0, len(headers))
+    widget.setHorizontalHeaderLabels(headers)
+    widget.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
+    widget.setSelectionBehavior(QTableWidget.SelectionBehavior.SelectRows)
+    widget.setSelectionMode(QTableWidget.SelectionMode.SingleSelection)
+    widget.setTabKeyNavigation(False)
+    widget.setShowGrid(False)
+    widget.setAlternatingRowColors(True)
+    widget.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+    widget.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
+    widget.horizontalHeader().setHighlightSections(False)
+    widget.verticalHeader().hide()
+    return widget
+
+
+def fill(widget: QTableWidget, rows: Sequence[Sequence[str]]) -> None:
+    widget.setRowCount(0)
+    widget.setRowCount(len(rows))
+    for at, cells in enumerate(rows):
+        for place, text in enumerate(cells):
+            widget.setItem(at, place, QTableWidgetItem(text))
+
+
+def row(*parts: _Part, margin: int = 0) -> QBoxLayout:
+    return _box(QHBoxLayout(), parts, margin)
+
+
+def column(*parts: _Part, margin: int = 0) -> QBoxLayout:
+    return _box(QVBoxLayout(), parts, margin)
+
+
+def card(*parts: _Part, width: int | None = None) -> QFrame:
+    frame = QFrame()
+    frame.setProperty("role", "card")
+    frame.setLayout(column(*parts, margin=14))
+    if width:
+        frame.setFixedWidth(width)
+    return frame
+
+
+def centred(widget: QWidget) -> QWidget:
+    holder = QWidget()
+    holder.setLayout(column(STRETCH, row(STRETCH, widget, STRETCH), STRETCH))
+    return holder
+
+
+def message(parent: QWidget | None, text: str, details: str = "") -> QMessageBox:
+    """A message box that leaves the program running beneath it."""
+    box = QMessageBox(QMessageBox.Icon.Warning, "Trailpen", text, parent=parent)
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    box.setDetailedText(details)
+    box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    box.open()
+    return box
+
+
+def _box(layout: QBoxLayout, parts: Sequence[_Part], margin: int) -> QBoxLayout:
+    layout.setContentsMargins(margin, margin, margin, margin)
+    layout.setSpacing(10)
+    for part in parts:
+        if part is None:
+            layout.addStretch(1)
+        elif isinstance(part, QLayout):
+            layout.addLayout(part)
+        else:
+            layout.addWidget(part)
+    return layout

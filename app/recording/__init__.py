@@ -1,0 +1,1 @@
+"""From an open pen to a stored, scored block."""

@@ -1,0 +1,79 @@
+"""Opening a source by the name that the user gives it, such as `hid:/dev/hidraw3`."""
+
+import zlib
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from trailpen.analysis.trail.alignment import Alignment
+from trailpen.analysis.trail.sheet import Shapes, Sheet
+from trailpen.app.errors import InputError
+from trailpen.app.files.traces import read_recording, read_trace
+from trailpen.app.study.alignments import saved_alignment
+from trailpen.app.study.blocks import Setup
+from trailpen.app.study.study import Study
+from trailpen.drivers.errors import DeviceError
+from trailpen.drivers.hid.reader import DeviceReader
+from trailpen.drivers.hid.replay import Replay
+from trailpen.drivers.hid.reports import Recording
+from trailpen.drivers.hid.source import HidSource
+from trailpen.drivers.hid.virtual_tablet import AREA_MM, FILE_TABLET, PAPER_TABLET
+from trailpen.drivers.pen import Source
+from trailpen.drivers.simulation.drawing import draw
+from trailpen.drivers.simulation.person import PROFILES, Person, invent_person
+
+#: Virtual tablets speak in the page's own coordinates.
+ON_PAGE = Alignment.scaling(*AREA_MM)
+
+
+@dataclass(frozen=True)
+class Pen:
+    source: Source
+    setup: Setup
+
+    @property
+    def is_live(self) -> bool:
+        return self.setup.source == "hid"
+
+
+def open_pen(
+    study: Study, name: str, sheet: Sheet, seed: int = 0, speed: Callable[[], float] = lambda: 1.0
+) -> Pen:
+    """`sheet` and `seed` are for a simulated participant; `speed` is for anything but a live pen."""
+    kind, _, detail = name.partition(":")
+    if kind == "hid" and detail:
+        source = HidSource(DeviceReader(detail))
+        return Pen(source, Setup("hid", source.device, saved_alignment(study, source.device)))
+    if kind == "replay" and detail.lower().endswith(".hid"):
+        try:
+            source = HidSource(Replay(read_recording(Path(detail)), speed))
+        except DeviceError as error:
+            raise InputError(f"{detail}: {error}") from error
+        return Pen(source, Setup("replay", source.device, saved_alignment(study, source.device)))
+    if kind == "replay" and detail:
+        trace = read_trace(Path(detail))
+        source = HidSource(Replay(FILE_TABLET.speak(trace.time_s, trace.xy_mm, trace.pressure), speed))
+        return Pen(source, Setup("replay", source.device, ON_PAGE))
+    if kind == "simulate":
+        source = HidSource(Replay(simulated_recording(simulated_person(detail, seed), sheet, seed), speed))
+        return Pen(source, Setup("simulate", source.device, ON_PAGE))
+    raise InputError(f"{name!r} is not a source. Use hid:PATH, replay:FILE or simulate:PROFILE.")
+
+
+def seed_of(text: str) -> int:
+    """The same participant ID gives the same simulated person."""
+    return zlib.crc32(text.encode(errors="replace"))
+
+
+def simulated_person(profile: str, seed: int) -> Person:
+    if profile.lower() not in PROFILES:
+        raise InputError(f"No simulated profile is named {profile!r}. Choose one of: {', '.join(PROFILES)}.")
+    return invent_person(profile.lower(), np.random.default_rng(seed))
+
+
+def simulated_recording(person: Person, sheet: Sheet, seed: int) -> Recording:
+    rng = np.random.default_rng([seed, seed_of(sheet.fingerprint)])
+    drawing = draw(person, Shapes(sheet.route).centres_mm, Shapes(sheet.distractors).centres_mm, rng)
+    return PAPER_TABLET.speak(drawing.time_s, drawing.xy_mm, drawing.pressure)

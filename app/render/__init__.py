@@ -1,0 +1,1 @@
+"""Drawing with Qt, on screen or to a PDF. It also works with no display."""

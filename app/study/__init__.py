@@ -1,0 +1,1 @@
+"""The encrypted study: its keys, its database and what is kept there."""

@@ -1,0 +1,93 @@
+"""One connection to a study's SQLCipher database, with errors in the user's terms."""
+
+import uuid
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+import sqlcipher3
+
+from trailpen.app.errors import StudyError
+
+_SETTINGS = ("synchronous = FULL", "foreign_keys = ON", "secure_delete = ON", "temp_store = MEMORY")
+_BUSY, _READ_ONLY, _IO_ERROR, _FULL, _CANNOT_OPEN = 5, 8, 10, 13, 14
+
+
+class Database:
+    """For one thread. The file must exist."""
+
+    def __init__(self, path: Path, key: bytes) -> None:
+        self.path = path
+        with self._explained():
+            self._connection = sqlcipher3.connect(f"{path.as_uri()}?mode=rw", uri=True, isolation_level=None)
+        self._connection.row_factory = sqlcipher3.Row
+        try:
+            for setting in ("cipher_log_level = NONE", f"key = \"x'{key.hex()}'\"", *_SETTINGS):
+                self.run(f"PRAGMA {setting}")
+        except StudyError:
+            self.close()
+            raise
+
+    def run(self, statement: str, *values: object) -> list[Any]:
+        with self._explained():
+            return list(self._connection.execute(statement, values).fetchall())
+
+    def run_script(self, script: str) -> None:
+        with self._explained():
+            self._connection.executescript(script)
+
+    def put(self, table: str, row: Mapping[str, object], key: str | None = None) -> None:
+        """Inserts a row. With `key`, a row that has the same value in that column is updated instead."""
+        statement = f"INSERT INTO {table} ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})"
+        if key:
+            statement += f" ON CONFLICT ({key}) DO UPDATE SET {', '.join(f'{c} = excluded.{c}' for c in row)}"
+        self.run(statement, *row.values())
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """All or nothing. Inside another transaction, it is part of that one."""
+        if self._connection.in_transaction:
+            yield
+            return
+        self.run("BEGIN IMMEDIATE")
+        try:
+            yield
+            self.run("COMMIT")
+        finally:
+            if self._connection.in_transaction:
+                self.run("ROLLBACK")
+
+    def close(self) -> None:
+        self._connection.close()
+
+    def damaged(self) -> StudyError:
+        return StudyError(
+            f"{self.path} is damaged, or belongs to another study. Nothing in it was changed. "
+            "Keep a copy of the study's folder, and restore the folder from a backup."
+        )
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except (sqlcipher3.IntegrityError, sqlcipher3.ProgrammingError):
+            raise
+        except sqlcipher3.DatabaseError as error:
+            remedy = {
+                _BUSY: "is busy. Wait for the other program that is using it.",
+                _READ_ONLY: "cannot be written. Check who may change it.",
+                _IO_ERROR: "cannot be read or written. Check the disk and its free space.",
+                _FULL: "cannot grow, because the disk is full. Free some space.",
+                _CANNOT_OPEN: "is missing or cannot be opened. Check who may open it, or restore it.",
+            }.get(error.sqlite_errorcode & 0xFF)
+            raise (StudyError(f"{self.path} {remedy}") if remedy else self.damaged()) from error
+
+
+def new_id() -> str:
+    return str(uuid.uuid4())
+
+
+def now() -> str:
+    return datetime.now().astimezone().isoformat(timespec="seconds")

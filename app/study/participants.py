@@ -1,0 +1,106 @@
+"""The people tested."""
+
+import math
+import re
+import unicodedata
+from dataclasses import asdict, dataclass, field, replace
+from datetime import date, datetime
+from typing import Any
+
+from trailpen.app.errors import InputError
+from trailpen.app.study.database import new_id
+from trailpen.app.study.study import Study
+
+SEXES = ("female", "male", "other")
+HANDS = ("right", "left")
+MAX_CODE_LENGTH, MAX_NAME_LENGTH, MAX_EDUCATION_YEARS = 64, 200, 30
+_OLDEST_YEARS = 125
+
+
+@dataclass(frozen=True)
+class Participant:
+    """What is not known is empty or None."""
+
+    code: str
+    name: str = ""
+    born: str = ""  # 1951-03-27, or 1951
+    sex: str = ""
+    education_years: float | None = None
+    hand: str = ""
+    research_consent: bool = False
+    id: str = field(default_factory=new_id)
+
+    def age_years(self, on: date) -> float:
+        """Whole years; from a year of birth alone, counted from its middle. NaN if unknown."""
+        if not self.born:
+            return math.nan
+        born = date.fromisoformat(self.born if "-" in self.born else f"{self.born}-07-01")
+        return on.year - born.year - ((on.month, on.day) < (born.month, born.day))
+
+
+def save_participant(study: Study, participant: Participant) -> Participant:
+    """Adds the participant, or updates the one with the same `id`. Returns what was stored."""
+    participant = _checked(participant)
+    row = asdict(participant)
+    with study.db.transaction():
+        other = find_participant(study, participant.code)
+        if other and other.id != participant.id:
+            raise InputError(
+                f"The ID {other.code} is already in use. Select that participant, or choose another."
+            )
+        study.db.put("participants", row, key="id")
+    return participant
+
+
+def find_participant(study: Study, code: str) -> Participant | None:
+    rows = study.db.run("SELECT * FROM participants WHERE code = ?", _tidy(code))
+    return _participant(rows[0]) if rows else None
+
+
+def get_participant(study: Study, participant_id: str) -> Participant:
+    return _participant(study.db.run("SELECT * FROM participants WHERE id = ?", participant_id)[0])
+
+
+def list_participants(study: Study) -> list[Participant]:
+    return [_participant(row) for row in study.db.run("SELECT * FROM participants ORDER BY code")]
+
+
+def _participant(row: Any) -> Participant:
+    return replace(Participant(**row), research_consent=bool(row["research_consent"]))
+
+
+def _tidy(text: str) -> str:
+    """Full-width letters and digits, as Chinese keyboards type them, become the plain ones."""
+    return " ".join(unicodedata.normalize("NFKC", text).split())
+
+
+def _checked(participant: Participant) -> Participant:
+    code, name = _tidy(participant.code), " ".join(unicodedata.normalize("NFC", participant.name).split())
+    if not 0 < len(code) <= MAX_CODE_LENGTH or not code.isprintable():
+        raise InputError(f"The participant needs an ID of 1 to {MAX_CODE_LENGTH} printable characters.")
+    if len(name) > MAX_NAME_LENGTH:
+        raise InputError(f"The name is too long. Use at most {MAX_NAME_LENGTH} characters.")
+    if not 0 <= (participant.education_years or 0) <= MAX_EDUCATION_YEARS:
+        raise InputError(f"Education must be 0 to {MAX_EDUCATION_YEARS} years.")
+    for what, value, choices in (("Sex", participant.sex, SEXES), ("Hand", participant.hand, HANDS)):
+        if value and value not in choices:
+            raise InputError(f"{what} cannot be {value!r}. Choose one of: {', '.join(choices)}.")
+    return replace(participant, code=code, name=name, born=_birth_date(_tidy(participant.born)))
+
+
+def _birth_date(text: str) -> str:
+    """Year first only: 03/04/1951 means different days in different countries."""
+    if not text:
+        return ""
+    today = datetime.now().astimezone().date()
+    try:
+        parts = [int(part) for part in re.split(r"[-/. 年月日]+", text) if part]
+        year, month, day = [*parts, 1, 1] if len(parts) == 1 else parts
+        born = date(year, month, day)
+        if born <= today and today.year - year <= _OLDEST_YEARS:
+            return str(year) if len(parts) == 1 else born.isoformat()
+    except (ValueError, OverflowError):
+        pass
+    raise InputError(
+        f"{text!r} is not a date of birth. Type the year first, as in 1951-03-27, or the year alone."
+    )
