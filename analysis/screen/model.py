@@ -61,7 +61,9 @@ class Model:
         head = {"format": MODEL_FORMAT, "card": asdict(self.card), "features": predictor.feature_names}
         templates = {f"template_{sheet}": points for sheet, points in predictor.templates.items()}
         buffer = io.BytesIO()
-        np.savez_compressed(buffer, head=json.dumps(head), **vars(predictor.forest) | templates)
+        np.savez_compressed(
+            buffer, allow_pickle=False, head=json.dumps(head), **vars(predictor.forest), **templates
+        )
         return buffer.getvalue()
 
     @classmethod

@@ -5,18 +5,23 @@ Points are complex numbers (x + iy, in mm), which keeps the loop over them quick
 
 import cmath
 import math
-from collections import deque
-from typing import NamedTuple
+from collections.abc import Iterable
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from trailpen.analysis.trail.trace import Floats
+
+_Points = NDArray[np.complex128]
+_Step = tuple[float, complex, _Points]  # a bin: its time, its mean and its samples
 
 _BIN_S = 0.04
 #: A stop is staying within so many mm for so many seconds: closely for a steady hand, or more loosely
 #: once tremor is averaged out over _TREMOR_BINS (0.2 s).
-_STEADY, _SHAKY = (0.5, 0.115), (1.0, 0.195)
+_STEADY, _SHAKY = (0.5, 0.12), (1.0, 0.2)
 _TREMOR_BINS = 5
+_HISTORY_BINS = 9  # enough for the tremor average over the longer span
 _NEW_STOP_MM = 1.5
 #: A turn is a change of direction between the _ARM_MM before a point and the _ARM_MM after it.
 _TURN = math.radians(55)
@@ -42,15 +47,14 @@ class HaltFinder:
         samples = np.vstack([self._waiting, np.column_stack([time_s, xy_mm])])
         starts = np.flatnonzero(np.diff(np.floor(samples[:, 0] / _BIN_S), prepend=-np.inf))
         self._waiting = samples[starts[-1] :]
-        means = np.add.reduceat(samples[:, 1] + 1j * samples[:, 2], starts)[:-1] / np.diff(starts)
-        halts = []
-        for now_s, point in zip(samples[starts[1:] - 1, 0].tolist(), means.tolist(), strict=True):
-            halt = self._stops.add(now_s, point)
-            if halt:
-                halts += self._turns.end(now_s, point)
-                halts.append(halt)
-            elif halt := self._turns.add(now_s, point):
-                halts.append(halt)
+        points, edges = np.asarray(samples[:, 1] + 1j * samples[:, 2], complex), starts.tolist()
+        means = np.add.reduceat(points, starts)[:-1] / np.diff(starts)
+        halts: list[Halt] = []
+        for at, now_s, point, stopped_s in self._stops.add(samples[starts[1:] - 1, 0], means):
+            if stopped_s < math.inf:
+                halts += [*self._turns.end(now_s, point), Halt(now_s, stopped_s, point)]
+            elif turn := self._turns.add(now_s, point, points[edges[at] : edges[at + 1]]):
+                halts.append(turn)
         return halts
 
     def lift(self) -> list[Halt]:
@@ -63,44 +67,59 @@ class HaltFinder:
 
 
 class _Stops:
-    def __init__(self) -> None:
-        self._recent: deque[complex] = deque(maxlen=_TREMOR_BINS)
-        self._steady = self._shaky = (0.0, complex(math.inf))  # since when the pen has been near which point
-        self._last_stop = complex(math.inf)
+    """Takes the pen's mean position in each bin of time."""
 
-    def add(self, now_s: float, point: complex) -> Halt | None:
-        self._recent.append(point)
-        centre = sum(self._recent) / len(self._recent)
-        if abs(point - self._steady[1]) > _STEADY[0]:
-            self._steady = now_s, point
-        if abs(centre - self._shaky[1]) > _SHAKY[0]:
-            self._shaky = now_s, centre
-        if now_s - self._steady[0] >= _STEADY[1]:
-            since_s, place = self._steady[0], point
-        elif now_s - self._shaky[0] >= _SHAKY[1]:
-            since_s, place = self._shaky[0], centre
-        else:
-            if abs(centre - self._last_stop) > _ARM_MM:
-                self._last_stop = complex(math.inf)
-            return None
-        if abs(place - self._last_stop) < _NEW_STOP_MM:
-            return None
-        self._last_stop = place
-        return Halt(now_s, since_s, place)
+    def __init__(self) -> None:
+        self._time_s, self._points = np.zeros(_HISTORY_BINS), np.full(_HISTORY_BINS, np.nan, complex)
+        self._cell = complex(math.nan)
+
+    def add(self, time_s: Floats, points: _Points) -> Iterable[tuple[int, float, complex, float]]:
+        """The bins in which the pen moves or stops anew: index, time, place, since when it stands or inf."""
+        if not len(points):
+            return []
+        time_s, points = np.concatenate([self._time_s, time_s]), np.concatenate([self._points, points])
+        self._time_s, self._points = time_s[-_HISTORY_BINS:], points[-_HISTORY_BINS:]
+        centres = sum(_lagged(points, lag, _TREMOR_BINS - 1) for lag in range(_TREMOR_BINS)) / _TREMOR_BINS
+        now_s, now = time_s[_HISTORY_BINS:], points[_HISTORY_BINS:]
+        steady = _stays(time_s, points, *_STEADY, len(now))
+        shaky = _stays(time_s[_TREMOR_BINS - 1 :], np.asarray(centres), *_SHAKY, len(now))
+        places = np.where(shaky, np.asarray(centres)[-len(now) :], now)
+        stopped_s = np.where(shaky, now_s - _SHAKY[1], np.where(steady, now_s - _STEADY[1], math.inf))
+        cells = np.where(steady | shaky, (places / _NEW_STOP_MM).round(), np.nan)
+        is_new = cells != np.concatenate([[self._cell], cells[:-1]])
+        self._cell = cells[-1]
+        columns = np.arange(len(now)), now_s, places, stopped_s
+        return zip(*(column[is_new].tolist() for column in columns), strict=True)
+
+
+def _lagged(values: NDArray[Any], lag: int, skipped: int) -> NDArray[Any]:
+    """For each value after the first `skipped`, the one `lag` places before it."""
+    return values[skipped - lag : len(values) - lag]
+
+
+def _stays(time_s: Floats, points: _Points, reach_mm: float, span_s: float, count: int) -> NDArray[np.bool_]:
+    """For the last `count` points, whether the pen was within reach of each for the span before it."""
+    skipped = len(points) - count
+    stays = np.ones(count, bool)
+    for lag in range(1, round(span_s / _BIN_S) + 1):
+        # A tablet may fall silent while the pen rests, and then fewer bins cover the span.
+        covered = time_s[skipped:] - _lagged(time_s, lag - 1, skipped) >= span_s
+        stays &= covered | (np.abs(points[skipped:] - _lagged(points, lag, skipped)) <= reach_mm)
+    return stays
 
 
 class _Turns:
     def __init__(self) -> None:
-        self._steps: list[tuple[float, complex]] = []
+        self._steps: list[_Step] = []
         self._next = 0  # the first step whose forward arm is not drawn yet
-        self._bend: list[tuple[float, complex]] = []  # the run of steps at which the path turns
+        self._bend: list[_Step] = []  # the run of steps at which the path turns
         self._before = self._after = 0j
 
-    def add(self, now_s: float, point: complex) -> Halt | None:
+    def add(self, now_s: float, point: complex, samples: _Points) -> Halt | None:
         steps = self._steps
         if steps and abs(point - steps[-1][1]) < _STEP_MM:
             return None
-        steps.append((now_s, point))
+        steps.append((now_s, point, samples))
         self._next = max(self._next, len(steps) - _MOST_STEPS_AN_ARM)
         while abs(point - (here := steps[self._next][1])) >= _ARM_MM:
             before = self._arm_before(self._next)
@@ -127,6 +146,8 @@ class _Turns:
         return None
 
     def _apex(self, now_s: float) -> Halt:
-        apex = max(self._bend, key=lambda step: abs(step[1] - self._before) + abs(step[1] - self._after))
+        """Found among the samples, because the means cut a fast, sharp corner."""
+        corners = [(time_s, point) for time_s, _, samples in self._bend for point in samples.tolist()]
+        apex = max(corners, key=lambda corner: abs(corner[1] - self._before) + abs(corner[1] - self._after))
         self._bend = []
         return Halt(now_s, *apex)

@@ -16,6 +16,7 @@ TEMPLATE_FEATURES = ("vq_dtw", "vq_dtw_weighted", "vq_euclidean", "vq_euclidean_
 _PATH_POINTS = 1000
 _OUTLINE_POINTS = 200
 _ROUNDS = 20
+_JITTER_MM = 0.3
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,9 @@ def figure_of(trace: Trace) -> Figure | None:
     if len(ink) < KEY_POINTS or paper_s[-1] <= paper_s[0]:
         return None
     path = _resample(ink.xy_mm, paper_s, np.linspace(0, 1, _PATH_POINTS))
-    length = np.concatenate([[0], np.cumsum(np.hypot(*np.diff(path, axis=0).T))])
+    # The jitter of a resting pen must not count as length, or noise would move the seeds.
+    steps_mm = np.maximum(np.hypot(*np.diff(path, axis=0).T) - _JITTER_MM, 0)
+    length = np.concatenate([[0], np.cumsum(steps_mm)])
     seeds = _resample(path, length, (np.arange(KEY_POINTS) + 0.5) / KEY_POINTS)
     outline = _resample(path, length, np.linspace(0, 1, _OUTLINE_POINTS))
     return Figure(outline, *clean_in_time(path, _quantise(path, seeds)))

@@ -106,5 +106,5 @@ def _wait_for(recorder: "Recorder") -> None:
     told = None
     while not recorder.wait(0.2):
         recorder.take_ink()
-        if recorder.fault and recorder.fault != told:
-            tell(told := recorder.fault)
+        if (fault := recorder.write_fault) and fault != told:
+            tell(told := fault)

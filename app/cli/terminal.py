@@ -5,7 +5,7 @@ import math
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -32,7 +32,8 @@ def ask(variable: str, question: str, secret: bool = False, twice: bool = False)
     if variable in os.environ:
         return os.environ[variable]
     try:
-        return str(typer.prompt(question, hide_input=secret, confirmation_prompt=twice, err=True))
+        with redirect_stdout(sys.stderr):
+            return str(typer.prompt(question, hide_input=secret, confirmation_prompt=twice))
     except typer.Abort:
         raise InputError(f"No {question.lower()} was given. Type it when asked, or set {variable}.") from None
 

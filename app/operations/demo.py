@@ -29,7 +29,7 @@ from trailpen.drivers.hid.decoder import Decoder
 from trailpen.drivers.hid.virtual_tablet import PAPER_TABLET
 from trailpen.drivers.simulation.person import PROFILES
 
-COHORT_SIZE = 60
+COHORT_SIZE = 45
 _SIMULATING_SHARE = 0.25
 
 

@@ -55,7 +55,8 @@ def visit_result(study: Study, visit_id: str, progress: Progress = quiet) -> Vis
     case = case_of(participant, visit, zip(blocks, measured, strict=True))
 
     stored, simulated = newest_model(study), is_simulated(blocks)
-    templates = stored.model.predictor.templates if stored else {}
+    why_no_model = _why_no_model(study, stored)
+    templates = stored.model.predictor.templates if stored and not why_no_model else {}
     results = []
     for block, features in zip(scored, measured, strict=True):
         sheet = block.block.sheet
@@ -65,7 +66,7 @@ def visit_result(study: Study, visit_id: str, progress: Progress = quiet) -> Vis
             BlockResult(block, values, features is not None and case.blocks.get(sheet.role) is features)
         )
 
-    why_no_screen = _why_no_screen(study, stored, case, simulated)
+    why_no_screen = _why_not_this_visit(study, stored, case, simulated) or why_no_model
     screen = None
     if stored and not why_no_screen:
         held_out = held_out_probabilities(study, stored.id, visit_id)
@@ -73,7 +74,7 @@ def visit_result(study: Study, visit_id: str, progress: Progress = quiet) -> Vis
     return VisitResult(participant, visit, results, case.contrasts(), simulated, screen, why_no_screen)
 
 
-def _why_no_screen(study: Study, stored: StoredModel | None, case: Case, simulated: bool) -> str | None:
+def _why_not_this_visit(study: Study, stored: StoredModel | None, case: Case, simulated: bool) -> str | None:
     if simulated and not study.is_demo:
         return "This visit holds simulated blocks, which are screened in the demo study only."
     if case.unfinished_parts:
@@ -81,6 +82,12 @@ def _why_no_screen(study: Study, stored: StoredModel | None, case: Case, simulat
             f"There is no finished part {' or '.join(case.unfinished_parts)}, and the screen needs both. "
             "If the person could not finish, that is a finding in itself."
         )
+    if stored and not case.is_on(stored.model.card.sheets):
+        return "The model was trained on other sheets, whose times cannot be compared with these."
+    return None
+
+
+def _why_no_model(study: Study, stored: StoredModel | None) -> str | None:
     if stored is None:
         return "This study has no model yet. Enter diagnoses for its visits, then train one."
     card = stored.model.card
@@ -88,6 +95,4 @@ def _why_no_screen(study: Study, stored: StoredModel | None, case: Case, simulat
         return "The model was trained on simulated people. Train one on this study's own visits."
     if card.feature_version != FEATURE_VERSION:
         return "The model was trained on another version of the features. Train it again."
-    if not case.is_on(card.sheets):
-        return "The model was trained on other sheets, whose times cannot be compared with these."
     return None

@@ -71,6 +71,10 @@ class Recorder:
         return self._writer.fault or self._device_fault
 
     @property
+    def write_fault(self) -> str | None:
+        return self._writer.fault
+
+    @property
     def awaits_signal(self) -> bool:
         return self._signal_s == math.inf and not (self.score and self.score.early_start)
 

@@ -94,7 +94,8 @@ def _birth_date(text: str) -> str:
         return ""
     today = datetime.now().astimezone().date()
     try:
-        parts = [int(part) for part in re.split(r"[-/. 年月日]+", text) if part]
+        spaced = re.sub(r"^(\d{4})(\d\d)(\d\d)$", r"\1 \2 \3", text)
+        parts = [int(part) for part in re.split(r"[-/. 年月日]+", spaced) if part]
         year, month, day = [*parts, 1, 1] if len(parts) == 1 else parts
         born = date(year, month, day)
         if born <= today and today.year - year <= _OLDEST_YEARS:

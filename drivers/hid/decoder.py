@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
+from operator import itemgetter
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +14,7 @@ from trailpen.drivers.hid.reports import Identity, Report
 from trailpen.drivers.pen import SAMPLE, Device, Flag, Mode, Samples
 
 _AXES = ("x", "y", "pressure")
+_Bytes = NDArray[np.uint8]
 
 
 class Decoder:
@@ -40,20 +42,18 @@ class Decoder:
         Battery, touch and button reports are passed over, as is one too short to hold the pen's values.
         """
         samples = np.zeros(len(reports), SAMPLE)
-        samples["time_s"] = [time_s for time_s, _ in reports]
+        samples["time_s"] = list(map(itemgetter(0), reports))
+        payloads = list(map(itemgetter(1), reports))
+        lengths = np.fromiter(map(len, payloads), np.intp)
+        data, starts = np.frombuffer(b"".join(payloads) + b"\0", np.uint8), lengths.cumsum() - lengths
         is_pen = np.zeros(len(reports), bool)
         for pen in self._pens:
             size = max(field.bit_offset + field.bits + 7 for field in pen.fields.values()) // 8
-            rows = [
-                row
-                for row, (_, data) in enumerate(reports)
-                if len(data) >= size and pen.report_id in (0, data[0])
-            ]
-            if rows:
-                table = np.frombuffer(b"".join(reports[row][1][:size] for row in rows), np.uint8)
-                samples[rows] = _fill(samples[rows], table.reshape(-1, size), pen)
-                is_pen[rows] = True
-        return np.flatnonzero(is_pen), samples[is_pen]
+            rows = (lengths >= size) & (data[starts] == pen.report_id if pen.report_id else True)
+            if rows.any():
+                _fill(samples, rows, data, starts[rows], pen)
+                is_pen |= rows
+        return np.flatnonzero(is_pen), samples if is_pen.all() else samples[is_pen]
 
 
 def _mode(pen: PenReport) -> Mode:
@@ -61,22 +61,24 @@ def _mode(pen: PenReport) -> Mode:
     return Mode(x_range, y_range, pressure_range, tuple(sorted(pen.fields.keys() - _AXES)))
 
 
-def _fill(samples: Samples, table: NDArray[np.uint8], pen: PenReport) -> Samples:
-    samples["mode"] = pen.report_id
+def _fill(
+    samples: Samples, rows: NDArray[np.bool_], data: _Bytes, starts: NDArray[np.intp], pen: PenReport
+) -> None:
+    samples["mode"][rows] = pen.report_id
     for name, field in pen.fields.items():
-        values = _values(table, field)
+        values = _values(data, starts, field)
         if name.upper() in Flag.__members__:
-            samples["flags"] |= (values != 0) * np.uint8(Flag[name.upper()])
+            samples["flags"][rows] |= (values != 0) * np.uint8(Flag[name.upper()])
         else:
-            samples[name] = values
-    return samples
+            samples[name][rows] = values
 
 
-def _values(table: NDArray[np.uint8], field: Field) -> NDArray[np.int64]:
+def _values(data: _Bytes, starts: NDArray[np.intp], field: Field) -> NDArray[np.int64]:
     first, shift = divmod(field.bit_offset, 8)
-    columns = table[:, first : first + (shift + field.bits + 7) // 8].astype(np.int64)
-    values: NDArray[np.int64] = (columns << 8 * np.arange(columns.shape[1])).sum(axis=1)
-    values = values >> shift & (1 << field.bits) - 1
+    values = np.zeros(len(starts), np.int64)
+    for byte in range((shift + field.bits + 7) // 8):
+        values |= data[starts + (first + byte)].astype(np.int64) << 8 * byte
+    values = (values >> shift) & ((1 << field.bits) - 1)
     if field.logical[0] < 0:
-        values -= values >> field.bits - 1 << field.bits
+        values -= (values >> (field.bits - 1)) << field.bits
     return values
