@@ -1,0 +1,108 @@
+import json
+import math
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tests.traces import IN_THE_WAY, TRAILS, TWIN, ZIGZAG, scripted, trace_of
+from trailpen.analysis.trail.placement import score_trace
+from trailpen.analysis.trail.scoring import Scorer
+from trailpen.analysis.trail.sheet import Shapes, built_in_sheet
+from trailpen.app.files.sheets import find_sheet
+from trailpen.app.files.traces import read_trace
+from trailpen.drivers.simulation.drawing import draw
+from trailpen.drivers.simulation.person import PROFILES, invent_person
+
+EXPECTED = json.loads((TRAILS / "expected.json").read_text())
+
+
+def load(name):
+    return read_trace(TRAILS / f"{name}.csv"), find_sheet(str(TRAILS / f"{name}.sheet.json"))
+
+
+def score(*steps, **timing):
+    return score_trace(scripted(*steps), ZIGZAG, **timing).score
+
+
+@pytest.mark.parametrize("name", EXPECTED)
+def test_invented_recordings_score_as_constructed(name):
+    found = score_trace(*load(name)).score.summary()
+    assert {key: found[key] for key in EXPECTED[name]} == pytest.approx(EXPECTED[name], abs=0.25)
+
+
+@settings(max_examples=25)
+@given(st.sampled_from([name for name in EXPECTED if "sheet" not in name]), st.integers(0, 1000))
+def test_live_scoring_agrees_with_the_stored_trace_however_it_is_cut(name, seed):
+    trace, sheet = load(name)
+    scorer = Scorer(sheet)
+    for rows in np.split(np.arange(len(trace)), np.sort(np.random.default_rng(seed).choice(len(trace), 300))):
+        scorer.feed(trace[rows])
+    scorer.finish()
+    assert scorer.score() == score_trace(trace, sheet).score
+
+
+def test_the_clock_stops_2_mm_short_of_the_last_shape():
+    last_stroke_mm = math.hypot(100, 40)
+    assert score(1, 2, 3, 4, 5, 6).completion_s == pytest.approx(5 - 8 / last_stroke_mm, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("steps", "kinds"),
+    [
+        pytest.param([1, 2, 3, 4, 5, 6], [], id="passing through a twin"),
+        pytest.param([1, IN_THE_WAY, ("rest", 0.5), 2, 3, 4, 5, 6], ["set-shifting"], id="stopping on it"),
+        pytest.param([1, 2, TWIN, 2, 3, 4, 5, 6], ["set-shifting"], id="turning on one without a pause"),
+        pytest.param([1, 2, 5, 2, 3, 4, 5, 6], ["sequencing"], id="right shape, wrong number"),
+        pytest.param([1, 2, TWIN, 6, 2, 3, 4, 5, 6], ["set-shifting"], id="one excursion"),
+        pytest.param([1, 2, TWIN, 2, TWIN, 2, 3, 4, 5, 6], ["set-shifting"] * 2, id="two excursions"),
+        pytest.param([1, 2, 3, 1, 3, 4, 5, 6], [], id="going back"),
+        pytest.param([1, 2, 4, 5, 6], ["skip"], id="a skip"),
+        pytest.param([1, 4, 5, 6], ["skip"], id="a leap"),
+        pytest.param([1, 2, (51, 90), 4, 5, 6], [], id="a near miss"),
+        pytest.param([1, 2, (54, 90), 4, 5, 6], ["skip"], id="too far for a near miss"),
+        pytest.param([1, 2, 3, 4, 5, (140, 206)], [], id="a near miss at the end"),
+    ],
+)
+def test_errors_follow_the_rules(steps, kinds):
+    found = score(*steps)
+    assert found.completed
+    assert [mistake.kind for mistake in found.mistakes] == kinds
+
+
+@pytest.mark.parametrize(("seconds", "lifts"), [(0.09, 0), (0.1, 1), (3, 1)])
+def test_a_lift_lasts_100_ms(seconds, lifts):
+    assert score(1, 2, ("lift", seconds), 3, 4, 5, 6, ("lift", 1), ("rest", 1)).pen_lifts == lifts
+
+
+def test_a_prompt_is_due_once_for_each_target():
+    assert score(1, ("rest", 70), 2, ("rest", 28), 3, ("lift", 31)).prompts_due == 2
+
+
+def test_the_clock_starts_with_the_signal_or_when_the_pen_sets_off_before_it():
+    steps = 1, ("lift", 1), ("rest", 1), 2, 3, 4, 5, 6
+    on_time, early = score(*steps, signal_s=1.5), score(*steps, signal_s=4)
+    assert (on_time.start_s, on_time.early_start, on_time.pen_lifts) == (1.5, False, 0)
+    assert (early.start_s, early.early_start) == (pytest.approx(2.12, abs=0.02), True)
+    assert score(1, ("rest", 40), signal_s=math.inf).summary()["prompts_due"] == 0
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_scribble_or_the_wrong_sheet_is_not_taken_for_a_moved_one(seed):
+    corners = map(tuple, np.random.default_rng(seed).uniform(20, (190, 250), (60, 2)))
+    for trace in (scripted(*corners), load(list(EXPECTED)[seed])[0]):
+        found = score_trace(trace, built_in_sheet("shape-A")).score
+        assert (found.completed, found.sheet_moved) == (False, False)
+
+
+def test_simulated_errors_and_lifts_are_found():
+    rng, sheet = np.random.default_rng(7), built_in_sheet("shape-B")
+    for profile in list(PROFILES) * 8:
+        drawn = draw(
+            invent_person(profile, rng),
+            *(Shapes(t).centres_mm for t in (sheet.route, sheet.distractors)),
+            rng,
+        )
+        found = score_trace(trace_of(drawn.time_s, drawn.xy_mm, drawn.pressure), sheet).score
+        assert (found.completed, len(found.mistakes), found.pen_lifts) == (True, drawn.errors, drawn.lifts)

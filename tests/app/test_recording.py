@@ -1,0 +1,162 @@
+import csv
+import json
+import math
+import signal
+import threading
+import time
+
+import numpy as np
+import pytest
+
+from tests.commands import refusal, result, start
+from tests.shared import DATA, needs_shared
+from tests.tablet import report
+from tests.traces import TRAILS
+from trailpen.analysis.trail.sheet import built_in_sheet
+from trailpen.app.errors import StudyError
+from trailpen.app.recording.pens import open_pen
+from trailpen.app.recording.recorder import Recorder
+from trailpen.app.study import blocks
+from trailpen.app.study.participants import Participant, find_participant, list_participants, save_participant
+from trailpen.app.study.visits import add_visit, visits_of
+
+SHEET = built_in_sheet("shape-A-practice")
+
+
+def record(study, source, *options, sheet=SHEET.name):
+    return (
+        "record",
+        "--study",
+        study.access.folder,
+        "--participant",
+        "P1",
+        "--sheet",
+        sheet,
+        "--source",
+        source,
+        *options,
+    )
+
+
+def start_recording(study, source):
+    process = start(*record(study, source))
+    assert process.stderr.readline().startswith("Recording")
+    return process
+
+
+def stored(study):
+    (visit,) = visits_of(study, find_participant(study, "P1").id)
+    (block,) = blocks.blocks_of(study, visit.id)
+    return block, blocks.load_samples(study, block.id)
+
+
+def recorder_of(study, pen):
+    return Recorder(
+        study, lambda: add_visit(study, save_participant(study, Participant("P1")).id), SHEET, pen
+    )
+
+
+@needs_shared
+def test_every_pen_report_of_a_real_wacom_recording_is_stored(study):
+    path = DATA / "hid" / "streams" / "wacom_pth660_pen_three_vertical_strokes.hid"
+    assert result(*record(study, f"replay:{path}", "--speed", 50))["scored"] is False
+    rows = csv.DictReader(path.with_suffix(".csv").read_text().splitlines())
+    expected = [(float(row["t"]), int(row["x"]), int(row["y"]), int(row["pressure"])) for row in rows]
+    assert stored(study)[1][["time_s", "x", "y", "pressure"]].tolist() == expected
+
+
+@pytest.mark.parametrize("name", ["errors", "unfinished", "sheet_slipped"])
+def test_a_replayed_trace_scores_as_constructed(study, name):
+    source, sheet = f"replay:{TRAILS / name}.csv", TRAILS / f"{name}.sheet.json"
+    found = result(*record(study, source, "--speed", 1000, "--consent", sheet=sheet))
+    expected = json.loads((TRAILS / "expected.json").read_text())[name]
+    assert {key: found[key] for key in expected} == pytest.approx(expected, abs=0.25)
+    assert find_participant(study, "P1").research_consent
+
+
+def test_recording_ends_with_the_time(study):
+    found = result(*record(study, "simulate:ad", "--seconds", 0.5))
+    assert (found["status"], found["completed"]) == ("stopped", False)
+    assert 50 <= found["samples"] < 100
+
+
+def test_kill_9_loses_at_most_a_quarter_second_and_the_study_reopens(study, tablet):
+    study.close()
+    process = start_recording(study, tablet.source)
+    sent_s = tablet.send([report(n / 10, 50, 0.5) for n in range(300)], period_s=0.005)
+    process.kill()
+    killed_s = time.perf_counter()
+    process.communicate()  # returns only once the reader process has gone too
+    found = result("verify", "--study", study.access.folder)
+    (block,) = found["blocks"]
+    assert (found["ok"], block["participant"], block["status"]) == (True, "P1", "interrupted")
+    assert block["samples"] >= sum(time_s < killed_s - 0.25 for time_s in sent_s)
+
+
+def test_an_unplugged_tablet_keeps_every_sample_and_marks_the_block(study, tablet):
+    process = start_recording(study, tablet.source)
+    tablet.send([report(n, 50, 0.5) for n in range(100)])
+    tablet.unplug()
+    _, errors = process.communicate()
+    block, samples = stored(study)
+    assert (process.returncode, block.status, len(samples)) == (2, "interrupted", 100)
+    assert errors.count("unplugged") == 1
+
+
+def test_a_second_program_neither_records_nor_interrupts_and_ctrl_c_stops(study, tablet):
+    process = start_recording(study, tablet.source)
+    assert "Another program is recording" in refusal(*record(study, "simulate:mci"))
+    assert [block["status"] for block in result("verify", "--study", study.access.folder)["blocks"]] == [
+        "recording"
+    ]
+    process.send_signal(signal.SIGINT)
+    assert json.loads(process.communicate()[0])["status"] == "stopped"
+
+
+def test_a_tablet_aligned_once_is_scored_in_millimetres_from_then_on(study, tablet):
+    process = start("align", "--study", study.access.folder, "--source", tablet.source)
+    for name, mark in zip("abcd", SHEET.marks_mm, strict=True):
+        assert f"cross {name}" in process.stderr.readline()
+        tablet.tap(*mark)
+    assert json.loads(process.communicate()[0]) == {"aligned": "Stand-in tablet"}
+    process = start_recording(study, tablet.source)
+    tablet.draw(SHEET.route)
+    found = json.loads(process.communicate()[0])
+    assert (found["status"], found["targets_reached"], found["sheet_moved"]) == ("completed", 8, False)
+
+
+@pytest.mark.parametrize(
+    ("source", "cause"),
+    [
+        ("hid:/dev/no-such-tablet", "No tablet is connected at /dev/no-such-tablet"),
+        ("replay:absent.hid", "absent.hid cannot be read"),
+        (f"replay:{__file__}", "not a trace file"),
+        ("simulate:robot", "healthy, mci, ad"),
+        ("tablet", "not a source"),
+    ],
+)
+def test_a_source_that_cannot_be_opened_leaves_nothing_behind(study, source, cause):
+    assert cause in refusal(*record(study, source))
+    assert list_participants(study) == []
+
+
+def test_samples_wait_in_memory_while_the_disk_is_full(study, monkeypatch):
+    full, failed, append = threading.Event(), threading.Event(), blocks.append_samples
+
+    def append_unless_full(*arguments):
+        append(*arguments)
+        if full.is_set():
+            failed.set()
+            raise StudyError("The disk is full.")
+
+    monkeypatch.setattr(blocks, "append_samples", append_unless_full)
+    full.set()
+    recorder = recorder_of(study, open_pen(study, "simulate:mci", SHEET, speed=lambda: math.inf))
+    assert failed.wait(10)
+    assert not recorder.wait(0.3)
+    assert "wait in memory" in recorder.fault
+    full.clear()
+    assert recorder.wait(10)
+    block, samples = stored(study)
+    assert (recorder.fault, block.status) == (None, "completed")
+    np.testing.assert_allclose(samples["time_s"], np.arange(recorder.samples) / 100)

@@ -1,0 +1,77 @@
+"""A tablet on a socket, for the real reader process to open through tests/stand_in.
+
+It is 320 x 220 mm with both axes running to 32767, and the page lies on it sideways and off centre.
+"""
+
+import socket
+import struct
+import threading
+import time
+from contextlib import suppress
+from multiprocessing.connection import Connection
+from pathlib import Path
+
+import numpy as np
+
+DESCRIPTOR = bytes.fromhex(
+    "050d 0902 a101 850a 0920 a100 0942 0932 1500 2501 7501 9502 8102 9506 8103"
+    "0501 0930 0931 26ff7f 7510 9502 8102 050d 0930 26ff1f 9501 8102 c0 c0"
+)
+
+
+def report(x_mm, y_mm, pressure):
+    x, y = (y_mm + 14) / 320, (214 - x_mm) / 220
+    return struct.pack(
+        "<BBHHH", 10, 2 | (pressure > 0), round(x * 32767), round(y * 32767), round(pressure * 8191)
+    )
+
+
+class StandInTablet:
+    def __init__(self, path):
+        self.path, self.source = path, f"hid:{path}"
+        self._links = []
+        self.plug_in()
+
+    def plug_in(self):
+        self._plugged = True
+        self._socket = socket.create_server(self.path, family=socket.AF_UNIX)
+        self._socket.settimeout(0.02)
+        self._thread = threading.Thread(target=self._accept)
+        self._thread.start()
+
+    def unplug(self):
+        self._plugged = False
+        self._thread.join()
+        self._socket.close()
+        Path(self.path).unlink(missing_ok=True)
+        while self._links:
+            self._links.pop().close()
+
+    def send(self, reports, period_s=0.002):
+        """To whoever opened the tablet last. Returns the time at which each report went out."""
+        times, link = [], self._links[-1]
+        with suppress(OSError):  # the reader has closed the device
+            for data in reports:
+                link.send_bytes(data)
+                times.append(time.perf_counter())
+                time.sleep(period_s)
+        return times
+
+    def tap(self, x_mm, y_mm):
+        self.send([report(x_mm, y_mm, pressure) for pressure in (0, 0.2, 0.4, 0.4, 0.2, 0, 0)])
+
+    def draw(self, targets, pressure=0.5):
+        """Straight lines from centre to centre, in steps of 2 mm."""
+        centres = np.array([(target.x_mm, target.y_mm) for target in targets])
+        along = np.concatenate([[0], np.hypot(*np.diff(centres, axis=0).T).cumsum()])
+        steps = np.arange(0, along[-1] + 2, 2)
+        points = zip(*(np.interp(steps, along, axis) for axis in centres.T), strict=True)
+        return self.send([report(x, y, pressure) for x, y in points])
+
+    def _accept(self):
+        while self._plugged:
+            with suppress(TimeoutError):
+                client, _ = self._socket.accept()
+                client.setblocking(True)
+                self._links.append(link := Connection(client.detach()))
+                link.send_bytes(DESCRIPTOR)
