@@ -1,0 +1,101 @@
+"""Installs Trailpen into `.venv`, beside this file, and runs it.
+
+python3 start.py            the demo
+python3 start.py open       the window, for real studies
+python3 start.py test       the tests
+python3 start.py COMMAND    any `trailpen` command
+"""
+
+import ctypes
+import importlib.util
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent
+PINS = ROOT / ".ci" / "constraints.txt"
+BIN = ROOT / ".venv" / ("Scripts" if os.name == "nt" else "bin")
+
+#: What Qt needs on bare Debian, and the library or font by which each package is known to be there.
+DEBIAN_PACKAGES = {
+    "libegl1": "libEGL.so.1",
+    "libgl1": "libGL.so.1",
+    "libglib2.0-0": "libglib-2.0.so.0",
+    "libdbus-1-3": "libdbus-1.so.3",
+    "libfontconfig1": "libfontconfig.so.1",
+    "libxkbcommon-x11-0": "libxkbcommon-x11.so.0",
+    "libxcb-shape0": "libxcb-shape.so.0",
+    "libxcb-icccm4": "libxcb-icccm.so.4",
+    "libxcb-keysyms1": "libxcb-keysyms.so.1",
+    "libxcb-cursor0": "libxcb-cursor.so.0",
+    "fonts-dejavu-core": "/usr/share/fonts/truetype/dejavu/DejaVuSans.ttf",
+    "fonts-wqy-microhei": "/usr/share/fonts/truetype/wqy/wqy-microhei.ttc",
+}
+
+
+def is_present(file: str) -> bool:
+    try:
+        return Path(file).exists() if file.startswith("/") else bool(ctypes.CDLL(file))
+    except OSError:
+        return False
+
+
+def run(*command: object) -> int:
+    """Standard output is kept for Trailpen's own results."""
+    return subprocess.call([str(part) for part in command], stdout=sys.stderr, cwd=ROOT)
+
+
+def install_system_packages() -> list[str]:
+    """Returns those that are still missing."""
+    if sys.platform != "linux" or not shutil.which("apt-get"):
+        return []
+    missing = [package for package, file in DEBIAN_PACKAGES.items() if not is_present(file)]
+    if not importlib.util.find_spec("ensurepip"):
+        missing.append(f"python3.{sys.version_info.minor}-venv")
+    if not missing:
+        return []
+    apt = ["env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-qq"]
+    if os.geteuid() != 0:
+        apt = ["sudo", "-n", *apt]
+    if shutil.which(apt[0]):
+        run(*apt, "update")
+        if run(*apt, "install", "-y", "--no-install-recommends", *missing) == 0:
+            return []
+    line = f"sudo apt-get update && sudo apt-get install {' '.join(missing)}"
+    print(f"Trailpen needs system packages that it cannot install itself. Run:\n  {line}", file=sys.stderr)
+    return missing
+
+
+def install(for_tests: bool) -> None:
+    steps: list[list[object]] = []
+    if not shutil.which("uv", path=str(BIN)):
+        print("Installing Trailpen into .venv. The first time takes a minute or two.", file=sys.stderr)
+        steps += [[sys.executable, "-m", "venv", BIN.parent]]
+        steps += [
+            [BIN / "python", "-m", "pip", "-q", "--disable-pip-version-check", "install", "-c", PINS, "uv"]
+        ]
+    options = ["-q", "--compile-bytecode", "--python", BIN.parent, "-c", PINS.relative_to(ROOT)]
+    steps += [[BIN / "uv", "pip", "install", *options, "-e", ".[dev]" if for_tests else "."]]
+    if any(run(*step) for step in steps):
+        sys.exit("The installation failed for the reason above. Mend that, and run this again.")
+
+
+def main(arguments: list[str]) -> int:
+    if sys.version_info[:2] < (3, 11):  # noqa: UP036 - any Python may run this file
+        sys.exit("Trailpen needs Python 3.11 or later.")
+    lacks_qt = any(package.startswith("lib") for package in install_system_packages())
+    install(for_tests=arguments[:1] == ["test"])
+    if arguments[:1] == ["test"]:
+        return subprocess.call([str(BIN / "python"), "-m", "pytest", *arguments[1:]], cwd=ROOT)
+    if not arguments:
+        arguments = ["demo", "--no-window"] if lacks_qt else ["demo"]
+    command = [str(BIN / "trailpen"), *([] if arguments == ["open"] else arguments)]
+    if os.name == "posix":
+        os.execv(command[0], command)  # so that Ctrl+C reaches Trailpen alone
+    return subprocess.call(command)
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))
