@@ -47,8 +47,8 @@ class HaltFinder:
         samples = np.vstack([self._waiting, np.column_stack([time_s, xy_mm])])
         starts = np.flatnonzero(np.diff(np.floor(samples[:, 0] / _BIN_S), prepend=-np.inf))
         self._waiting = samples[starts[-1] :]
-        points, edges = np.asarray(samples[:, 1] + 1j * samples[:, 2], complex), starts.tolist()
-        means = np.add.reduceat(points, starts)[:-1] / np.diff(starts)
+        points, edges = samples[:, 1] + 1j * samples[:, 2], starts.tolist()
+        means = np.asarray(np.add.reduceat(points, starts)[:-1] / np.diff(starts), np.complex128)
         halts: list[Halt] = []
         for at, now_s, point, stopped_s in self._stops.add(samples[starts[1:] - 1, 0], means):
             if stopped_s < math.inf:
