@@ -2,7 +2,9 @@
 
 import importlib
 import multiprocessing
+import os
 import signal
+import sys
 import traceback
 from collections import deque
 from collections.abc import Callable
@@ -108,6 +110,8 @@ def _serve(pipe: Connection) -> None:
         pipe.send(("progress", (step, share)))
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if sys.platform != "win32":
+        os.nice(10)  # the pen and the window come first
     for module in _WARM_UP:
         if not pipe.poll():
             importlib.import_module(module)

@@ -1,11 +1,13 @@
 """What every source yields: samples in device counts, and a description of the device."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from enum import IntFlag
 from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
+
+from trailpen.drivers.packet import Flag, Reading
 
 #: One pen report as it came. Studies store these bytes, so the layout is part of the study format.
 SAMPLE = np.dtype(
@@ -23,25 +25,20 @@ SAMPLE = np.dtype(
 Samples = NDArray[np.void]
 
 
-class Flag(IntFlag):
-    """The bits of a sample's `flags`, as the device set them."""
-
-    TIP = 1
-    IN_RANGE = 2
-    ERASER = 4
-    INVERT = 8
-    BUTTON1 = 16
-
-
 @dataclass(frozen=True)
 class Mode:
     """One kind of pen report. A tablet may have several, each with its own ranges."""
 
     x_range: tuple[int, int]
     y_range: tuple[int, int]
-    pressure_range: tuple[int, int]
+    #: None on a tablet without pressure.
+    pressure_range: tuple[int, int] | None
     #: Which of the flags, `scan_time` and `sequence` the report carries. The others read 0.
     carries: tuple[str, ...]
+    #: The counts at which `scan_time` and `sequence` start again from 0.
+    wraps: dict[str, int] = field(default_factory=dict, hash=False)
+    range_inverted: bool = False
+    pressure_big_endian: bool = False
 
 
 @dataclass(frozen=True)
@@ -50,8 +47,12 @@ class Device:
     #: Tells one tablet from another, so that a study can remember each one's alignment.
     key: str
     modes: dict[int, Mode] = field(hash=False)
-    #: What the device says of itself. It is often wrong, so nothing is measured with it.
+    #: The active area, where a profile or the protocol gives it.
+    size_mm: tuple[float, float] | None = None
+    #: What a descriptor says. It is often wrong, so nothing is measured with it.
     declared_size_mm: tuple[float, float] | None = None
+    #: It reports steadily while it senses the pen, and says nothing when the pen leaves.
+    leaves_silently: bool = False
 
 
 class Source(Protocol):
@@ -66,3 +67,12 @@ class Source(Protocol):
         """All samples not yet returned. Raises SourceEnded or DeviceError once none is left."""
 
     def close(self) -> None: ...
+
+
+def samples_of(readings: Iterable[tuple[float, Reading | None]]) -> Samples:
+    """From times and readings, passing over any that is None."""
+    return np.array([(time_s, *read[:3], 0, 0, read[3], 0) for time_s, read in readings if read], SAMPLE)
+
+
+def is_set(samples: Samples, flag: Flag) -> NDArray[np.bool_]:
+    return np.asarray(samples["flags"] & flag.value, dtype=bool)

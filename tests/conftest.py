@@ -24,6 +24,8 @@ def _isolated(monkeypatch, tmp_path):
     monkeypatch.setenv("TRAILPEN_PASSPHRASE", PASSPHRASE)
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
     yield
+    for thread in set(threading.enumerate()) - {threading.main_thread()}:
+        thread.join(5)
     assert threading.enumerate() == [threading.main_thread()]
 
 
@@ -57,10 +59,10 @@ def demo_study(_demo, tmp_path):
 def cohort_study(study, _demo):
     """A real study that holds the demo's 30 labelled visits as if replayed from files, and no model."""
     with Study(_demo) as source, study.db.transaction():
-        for table in ("participants", "visits", "sheets", "blocks", "chunks", "features"):
+        for table in ("participants", "visits", "sheets", "blocks", "chunks", "measures"):
             for row in source.db.run(f"SELECT * FROM {table} ORDER BY rowid"):
                 study.db.put(table, dict(row))
-        study.db.run("UPDATE blocks SET source = 'replay'")
+        study.db.run("UPDATE blocks SET setup = json_set(setup, '$.source', 'replay')")
     return study
 
 
@@ -74,6 +76,7 @@ def tablet(monkeypatch):
     with tempfile.TemporaryDirectory() as folder:  # a socket's path must be short
         monkeypatch.setenv("STAND_IN_TABLET", path := f"{folder}/tablet")
         tablet = StandInTablet(path)
+        monkeypatch.setenv("STAND_IN_LISTING", str(tablet.listing))
         yield tablet
         tablet.unplug()
     for name in ("hid", "hidraw"):

@@ -3,6 +3,7 @@
 It is 320 x 220 mm with both axes running to 32767, and the page lies on it sideways and off centre.
 """
 
+import json
 import socket
 import struct
 import threading
@@ -29,8 +30,28 @@ def report(x_mm, y_mm, pressure):
 class StandInTablet:
     def __init__(self, path):
         self.path, self.source = path, f"hid:{path}"
-        self._links = []
+        self._links, self.listing = [], Path(f"{path}.json")
+        self.pose_as(DESCRIPTOR)
         self.plug_in()
+
+    def pose_as(self, descriptor, **listed):
+        """`listed` is what hidapi says of it; keys such as "200" hold its USB strings, in hex."""
+        self._descriptor = descriptor
+        usual = {
+            "vendor_id": 0x1209,
+            "product_id": 1,
+            "usage_page": 0x0D,
+            "usage": 2,
+            "serial_number": "S-123",
+        }
+        self.listing.write_text(json.dumps(usual | {"product_string": "Stand-in tablet"} | listed))
+
+    def received(self):
+        """What whoever opened it last has sent to it."""
+        messages = []
+        while self._links[-1].poll(0.05):
+            messages.append(self._links[-1].recv())
+        return messages
 
     def plug_in(self):
         self._plugged = True
@@ -60,9 +81,12 @@ class StandInTablet:
     def tap(self, x_mm, y_mm):
         self.send([report(x_mm, y_mm, pressure) for pressure in (0, 0.2, 0.4, 0.4, 0.2, 0, 0)])
 
-    def draw(self, targets, pressure=0.5):
+    def touch(self, target):
+        self.send([report(target.x_mm, target.y_mm, 0.5)] * 5)
+
+    def draw(self, targets, pressure=0.5, shift_mm=(0, 0)):
         """Straight lines from centre to centre, in steps of 2 mm."""
-        centres = np.array([(target.x_mm, target.y_mm) for target in targets])
+        centres = np.array([(target.x_mm, target.y_mm) for target in targets]) + shift_mm
         along = np.concatenate([[0], np.hypot(*np.diff(centres, axis=0).T).cumsum()])
         steps = np.arange(0, along[-1] + 2, 2)
         points = zip(*(np.interp(steps, along, axis) for axis in centres.T), strict=True)
@@ -74,4 +98,4 @@ class StandInTablet:
                 client, _ = self._socket.accept()
                 client.setblocking(True)
                 self._links.append(link := Connection(client.detach()))
-                link.send_bytes(DESCRIPTOR)
+                link.send_bytes(self._descriptor)

@@ -30,7 +30,7 @@ ZIGZAG = Sheet(
 
 def trace_of(time_s, xy_mm, pressure):
     pressure = np.broadcast_to(pressure, len(time_s)).astype(float)
-    return Trace(np.asarray(time_s, float), np.asarray(xy_mm, float), pressure, pressure > 0)
+    return Trace.of(np.asarray(time_s, float), np.asarray(xy_mm, float), pressure)
 
 
 def scripted(*steps):

@@ -28,6 +28,10 @@ class Case:
     def unfinished_parts(self) -> list[str]:
         return [part for part in "AB" if part.lower() not in self.blocks]
 
+    @property
+    def is_stopwatch(self) -> bool:
+        return any(self.blocks[role].figure is None for role in "ab" if role in self.blocks)
+
     def is_on(self, sheets: Mapping[str, str]) -> bool:
         return all(sheets.get(role, sheet) == sheet for role, sheet in self.sheets.items())
 

@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from trailpen.analysis.trail.gaps import with_lifts
 from trailpen.analysis.trail.jerk import mean_jerk_mm_s3
-from trailpen.analysis.trail.scoring import Score
-from trailpen.analysis.trail.template import Figure, figure_of
+from trailpen.analysis.trail.score import Score
+from trailpen.analysis.trail.template import TEMPLATE_FEATURES, Figure, figure_of
 from trailpen.analysis.trail.trace import Trace
 
 #: Stamps stored features and models. Raise it with any change to scoring or to a feature.
@@ -49,9 +50,14 @@ class BlockFeatures:
     figure: Figure | None
 
 
+def stopwatch_features(completion_s: float | None) -> BlockFeatures:
+    unknown = {name: math.nan for name in FEATURES if name not in TEMPLATE_FEATURES}
+    return BlockFeatures(unknown | {"completion_s": math.nan if completion_s is None else completion_s}, None)
+
+
 def block_features(trace: Trace, score: Score | None = None) -> BlockFeatures:
     """Over the time on the score's clock, or with no score from first to last contact. Undefined is NaN."""
-    trace = trace.in_order()
+    trace = with_lifts(trace)
     if score is not None:
         start_s, end_s = math.nan if score.start_s is None else score.start_s, score.end_s
     elif trace.down.any():

@@ -1,7 +1,4 @@
-"""Where the pen stops or turns, found as the samples arrive and alike however they are batched.
-
-Points are complex numbers (x + iy, in mm), which keeps the loop over them quick.
-"""
+"""Where the pen stops or turns, found as the samples arrive and alike however they are batched."""
 
 import cmath
 import math
@@ -11,10 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from trailpen.analysis.trail.trace import Floats
+from trailpen.analysis.trail.trace import Floats, Points
 
-_Points = NDArray[np.complex128]
-_Step = tuple[float, complex, _Points]  # a bin: its time, its mean and its samples
+_Step = tuple[float, complex, Points]  # a bin: its time, its mean and its samples
 
 _BIN_S = 0.04
 #: A stop is staying within so many mm for so many seconds: closely for a steady hand, or more loosely
@@ -73,7 +69,7 @@ class _Stops:
         self._time_s, self._points = np.zeros(_HISTORY_BINS), np.full(_HISTORY_BINS, np.nan, complex)
         self._cell = complex(math.nan)
 
-    def add(self, time_s: Floats, points: _Points) -> Iterable[tuple[int, float, complex, float]]:
+    def add(self, time_s: Floats, points: Points) -> Iterable[tuple[int, float, complex, float]]:
         """The bins in which the pen moves or stops anew: index, time, place, since when it stands or inf."""
         if not len(points):
             return []
@@ -97,7 +93,7 @@ def _lagged(values: NDArray[Any], lag: int, skipped: int) -> NDArray[Any]:
     return values[skipped - lag : len(values) - lag]
 
 
-def _stays(time_s: Floats, points: _Points, reach_mm: float, span_s: float, count: int) -> NDArray[np.bool_]:
+def _stays(time_s: Floats, points: Points, reach_mm: float, span_s: float, count: int) -> NDArray[np.bool_]:
     """For the last `count` points, whether the pen was within reach of each for the span before it."""
     skipped = len(points) - count
     stays = np.ones(count, bool)
@@ -115,7 +111,7 @@ class _Turns:
         self._bend: list[_Step] = []  # the run of steps at which the path turns
         self._before = self._after = 0j
 
-    def add(self, now_s: float, point: complex, samples: _Points) -> Halt | None:
+    def add(self, now_s: float, point: complex, samples: Points) -> Halt | None:
         steps = self._steps
         if steps and abs(point - steps[-1][1]) < _STEP_MM:
             return None

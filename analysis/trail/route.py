@@ -1,28 +1,14 @@
 """The scoring rules: what each touch and halt of the pen means for its progress along the route."""
 
-from dataclasses import dataclass, replace
-from typing import Literal
+from dataclasses import replace
 
 import numpy as np
 
-from trailpen.analysis.trail.sheet import Shapes, Sheet, Target
+from trailpen.analysis.trail.score import Mistake, Reach
+from trailpen.analysis.trail.sheet import Shapes, Sheet
 
 REACH_MM = 2.0
 NEAR_MM = 6.0
-
-
-@dataclass(frozen=True)
-class Reach:
-    time_s: float
-    how: Literal["hit", "near miss", "skipped"] = "hit"
-
-
-@dataclass(frozen=True)
-class Mistake:
-    time_s: float
-    kind: Literal["set-shifting", "sequencing", "skip"]
-    #: The wrong target that the pen went to first, or the one that it left out.
-    target: Target
 
 
 class RouteFollower:
@@ -70,12 +56,17 @@ class RouteFollower:
             self._go_astray(nearest, time_s)
             self._halt_ahead(nearest, time_s)
         elif gaps[due] <= NEAR_MM and not on_target:
-            self._back_on_course()
+            self._back_on_course(time_s)
             self._near_miss_s = time_s
         elif due and gaps[due - 1] <= NEAR_MM:
-            self._back_on_course()
+            self._back_on_course(time_s)
         elif gaps[nearest] <= NEAR_MM and nearest > due:
             self._halt_ahead(nearest, time_s)
+
+    def move_on(self, time_s: float) -> None:
+        """The examiner counts the due target as reached."""
+        if not self.completed:
+            self._reach(Reach(time_s, "moved on"))
 
     def finish(self) -> None:
         """The last target has no next one to confirm a near miss, so the end of the trace does."""
@@ -83,10 +74,13 @@ class RouteFollower:
             self._confirm_near_miss()
 
     def _reach(self, reach: Reach) -> None:
-        self.reached.append(reach)
-        self._back_on_course()
+        latest_s = self.reached[-1].time_s if self.reached else reach.time_s  # a halt is known late
+        self.reached.append(replace(reach, time_s=max(reach.time_s, latest_s)))
+        self._back_on_course(reach.time_s)
 
-    def _back_on_course(self) -> None:
+    def _back_on_course(self, time_s: float) -> None:
+        if self._astray:
+            self.mistakes[-1] = replace(self.mistakes[-1], corrected_s=time_s)
         self._astray, self._near_miss_s = False, None
         self._ahead_s, self._halted_ahead = {}, set()
 
@@ -121,5 +115,6 @@ class RouteFollower:
         times_s = [self._ahead_s[visited] for visited in range(first, index + 1)]
         self._go_astray(first, times_s[0])
         self.mistakes[-1] = replace(self.mistakes[-1], kind="skip", target=self._targets[due])
-        self.reached += [Reach(times_s[0], "skipped")] * (first - due) + [Reach(time_s) for time_s in times_s]
-        self._back_on_course()
+        self._astray = False  # a skip is never corrected
+        for reach in [Reach(times_s[0], "skipped")] * (first - due) + [Reach(time_s) for time_s in times_s]:
+            self._reach(reach)

@@ -1,144 +1,113 @@
-"""One scorer for the live view and for stored traces."""
+"""Scoring a whole trace, on the sheet where it really lay."""
 
-import math
-from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import pairwise
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from trailpen.analysis.trail.halts import Halt, HaltFinder
-from trailpen.analysis.trail.route import NEAR_MM, REACH_MM, Mistake, Reach, RouteFollower
+from trailpen.analysis.trail.gaps import with_lifts
+from trailpen.analysis.trail.halts import Halt
+from trailpen.analysis.trail.placement import LEAST_MATCHES, MATCH_MM, distinct_places, find_placement
+from trailpen.analysis.trail.route import NEAR_MM, REACH_MM
+from trailpen.analysis.trail.score import Conduct, Score
+from trailpen.analysis.trail.scorer import Scorer
 from trailpen.analysis.trail.sheet import Shapes, Sheet
-from trailpen.analysis.trail.trace import Trace, runs
+from trailpen.analysis.trail.trace import Points, Trace
 
-LIFT_S = 0.1 - 1e-6  # the margin absorbs rounding in stamps exactly 100 ms apart
-PROMPT_S = 30.0
+_NO_EXAMINER = Conduct()
+_LEAST_INK_MM = 250.0
+_LEAST_GAIN = 3  # in targets, for believing that a sheet slipped midway
 
 
 @dataclass(frozen=True)
-class Score:
-    completed: bool
-    #: None until the clock runs.
-    start_s: float | None
-    #: When the last target was reached, or else how far the trace goes.
-    end_s: float
-    reached: tuple[Reach, ...]
-    mistakes: tuple[Mistake, ...]
-    pen_lifts: int
-    prompts_due: int
-    #: The pen left the first target before the examiner's signal, and that started the clock.
-    early_start: bool
-    sheet_moved: bool = False
-
-    @property
-    def elapsed_s(self) -> float:
-        return 0.0 if self.start_s is None else max(self.end_s - self.start_s, 0.0)
-
-    @property
-    def completion_s(self) -> float | None:
-        return self.elapsed_s if self.completed else None
-
-    def summary(self) -> dict[str, bool | int | float | None]:
-        return {
-            "completed": self.completed,
-            "targets_reached": len(self.reached),
-            "errors": len(self.mistakes),
-            "pen_lifts": self.pen_lifts,
-            "prompts_due": self.prompts_due,
-            "completion_s": round(self.elapsed_s, 3) if self.completed else None,
-            "sheet_moved": self.sheet_moved,
-            "near_misses": sum(reach.how == "near miss" for reach in self.reached),
-            "early_start": self.early_start,
-        }
+class ScoredTrace:
+    #: In the sheet's own coordinates, so turned and shifted if the sheet had moved.
+    trace: Trace
+    score: Score
+    halts: list[Halt]
 
 
-class Scorer:
-    """Feed it a trace in pieces of any size; the score does not depend on how it is cut."""
+def score_trace(
+    trace: Trace, sheet: Sheet, conduct: Conduct = _NO_EXAMINER, end_s: float | None = None
+) -> ScoredTrace:
+    """Scores the trace as aligned, unless it clearly follows the route on a shifted or turned sheet."""
 
-    def __init__(self, sheet: Sheet) -> None:
-        self._route = Shapes(sheet.route)
-        self._follower = RouteFollower(sheet)
-        self._finder = HaltFinder()
-        self.halts: list[Halt] = []
-        self._inside = np.zeros(len(sheet.route), bool)
-        self._now_s = -math.inf
-        self._first_contact_s = self._at_first_target_s = self._left_first_target_s = math.inf
-        self._off_since_s = math.inf
-        self._lifts_s: list[tuple[float, float]] = []
+    def run(trace: Trace, moved: bool) -> ScoredTrace:
+        scorer = Scorer(sheet)
+        scorer.feed(trace, conduct.moved_on_s)
+        scorer.finish()
+        return ScoredTrace(trace, replace(scorer.score(conduct, end_s), sheet_moved=moved), scorer.halts)
 
-    def feed(self, trace: Trace) -> None:
-        if not len(trace):
-            return
-        time_s = np.maximum(trace.in_order().time_s, self._now_s)
-        trace = Trace(time_s, trace.xy_mm, trace.pressure, trace.down)
-        self._now_s = float(time_s[-1])
-        for run in runs(np.diff(trace.down)):
-            if trace.down[run.start]:
-                self._draw(trace[run])
-            elif self._first_contact_s < math.inf:
-                self._off_since_s = min(self._off_since_s, float(time_s[run.start]))
-                if time_s[run.stop - 1] - self._off_since_s >= LIFT_S:
-                    self._follow(self._finder.lift())
+    best = aligned = run(with_lifts(trace), moved=False)
+    for points, gain in _other_readings(aligned, sheet):
+        moved = run(aligned.trace.at(points), moved=True)
+        if _hits(moved.score) >= max(_hits(best.score) + gain, LEAST_MATCHES) and _follows(moved, sheet):
+            best = moved
+    return best if _follows(best, sheet) else replace(best, score=replace(best.score, follows_sheet=False))
 
-    def finish(self) -> None:
-        """No more samples will come."""
-        self._follow(self._finder.lift())
-        self._follower.finish()
 
-    def score(self, signal_s: float | None = None, now_s: float | None = None) -> Score:
-        """`signal_s` is the examiner's start signal: infinite while it is awaited, None if there is none."""
-        reached, completed = tuple(self._follower.reached), self._follower.completed
-        set_off_s = min(self._left_first_target_s, reached[1].time_s if len(reached) > 1 else math.inf)
-        start_s = self._first_contact_s if signal_s is None else min(signal_s, set_off_s)
-        end_s = reached[-1].time_s if completed else max(self._now_s, -math.inf if now_s is None else now_s)
-        due_from_s = [max(start_s, time_s) for time_s in (start_s, *(r.time_s for r in reached), end_s)]
-        return Score(
-            completed=completed,
-            start_s=start_s if start_s < math.inf else None,
-            end_s=end_s,
-            reached=reached,
-            mistakes=tuple(m for m in self._follower.mistakes if m.time_s >= start_s),
-            pen_lifts=sum(start_s <= lost_s and back_s <= end_s for lost_s, back_s in self._lifts_s),
-            prompts_due=sum(later - earlier >= PROMPT_S for earlier, later in pairwise(due_from_s)),
-            early_start=signal_s is not None and set_off_s < signal_s,
-        )
+def recognise(scored: ScoredTrace, sheets: Iterable[Sheet]) -> str | None:
+    """The name of the sheet, if any, on whose route the pen halted."""
+    places = distinct_places(scored.halts)
+    for sheet in sheets:
+        on_route = np.abs(places[:, None] - Shapes(sheet.route).points) <= MATCH_MM
+        visited = on_route.any(axis=0).sum()
+        if visited >= LEAST_MATCHES and on_route.any(axis=1).mean() > 0.6:
+            return sheet.name
+    return None
 
-    def _draw(self, ink: Trace) -> None:
-        landed_s = float(ink.time_s[0])
-        if landed_s - self._off_since_s >= LIFT_S:
-            self._follow(self._finder.lift())
-            self._lifts_s.append((self._off_since_s, landed_s))
-        self._off_since_s = math.inf
-        self._first_contact_s = min(self._first_contact_s, landed_s)
-        if self._left_first_target_s == math.inf:
-            self._watch_first_target(ink)
-        self._follow(self._finder.feed(ink.time_s, ink.xy_mm), self._touches(ink))
 
-    def _follow(self, halts: list[Halt], touches: Sequence[tuple[float, int]] = ()) -> None:
-        events: list[tuple[float, int] | Halt] = [*touches, *halts]
-        for event in sorted(events, key=lambda event: event[0]):
-            if isinstance(event, Halt):
-                self.halts.append(event)
-                self._follower.halt(event.point, event.time_s)
-            else:
-                self._follower.touch(event[1], event[0])
+def _other_readings(aligned: ScoredTrace, sheet: Sheet) -> Iterator[tuple[Points, int]]:
+    """The trace's points had the sheet lain elsewhere throughout, or slipped midway, and the gain needed."""
+    route, centre = Shapes(sheet.route).points, complex(*sheet.page_mm) / 2
+    if placement := find_placement(distinct_places(aligned.halts), route, centre):
+        yield placement.undo(aligned.trace.points), 0
+    settled, since_s = _last_settled(aligned, route)
+    later = distinct_places([halt for halt in aligned.halts if halt.time_s > since_s])
+    if settled and (placement := find_placement(later, route[settled:], centre)):
+        points = aligned.trace.points
+        yield np.where(aligned.trace.time_s > since_s, placement.undo(points), points), _LEAST_GAIN
 
-    def _touches(self, ink: Trace) -> list[tuple[float, int]]:
-        """The time and index of each entry into the reach of a target on the route."""
-        route = self._route
-        (x, y), reach = route.centres_mm.T, route.radii_mm + REACH_MM
-        ink_x, ink_y = ink.xy_mm[:, :1], ink.xy_mm[:, 1:]
-        inside = (ink_x >= x - reach) & (ink_x <= x + reach) & (ink_y >= y - reach) & (ink_y <= y + reach)
-        rows, targets = np.nonzero(inside)
-        inside[rows, targets] = route.gaps_mm(ink.xy_mm[rows], targets) <= REACH_MM
-        rows, targets = np.nonzero(inside & ~np.vstack([self._inside, inside[:-1]]))
-        self._inside = inside[-1]
-        return list(zip(ink.time_s[rows].tolist(), targets.tolist(), strict=True))
 
-    def _watch_first_target(self, ink: Trace) -> None:
-        """Leaving means going beyond the near zone, so that a trembling pen does not start the clock."""
-        near = self._route.gaps_mm(ink.xy_mm, 0) <= NEAR_MM
-        self._at_first_target_s = ink.time_s[near].min(initial=self._at_first_target_s)
-        left = ~near & (ink.time_s > self._at_first_target_s)
-        self._left_first_target_s = float(ink.time_s[left].min(initial=math.inf))
+def _last_settled(scored: ScoredTrace, route: Points) -> tuple[int, float]:
+    """How many targets lay where they should, and when the pen last halted on one of them."""
+    settled, since_s = 0, -np.inf
+    times_s = np.array([halt.time_s for halt in scored.halts])
+    points = np.array([halt.point for halt in scored.halts], complex)
+    spans_s = scored.score.due_spans_s
+    for at, (due_s, _) in enumerate(spans_s[: len(scored.score.reached)]):
+        until_s = spans_s[at + 1][1] if at + 1 < len(spans_s) else np.inf
+        on_it = (np.abs(points - route[at]) <= MATCH_MM) & (times_s >= due_s) & (times_s <= until_s)
+        if on_it.any():
+            settled, since_s = at + 1, float(times_s[on_it].max())
+        elif at >= settled + 2:
+            break
+    return settled, since_s
+
+
+def _hits(score: Score) -> int:
+    """How well a score explains its trace. A scribble reaches targets too, but with as many errors."""
+    return sum(reach.how == "hit" for reach in score.reached) - len(score.mistakes)
+
+
+def _follows(scored: ScoredTrace, sheet: Sheet) -> bool:
+    """A person who follows the sheet, however badly, halts on its shapes or joins them with little ink."""
+    trace, score = scored.trace, scored.score
+    route, reached = Shapes(sheet.route), len(score.reached)
+    places = distinct_places(scored.halts)
+    xy_mm = np.column_stack([places.real, places.imag])[:, None]
+    gaps_mm = Shapes(sheet.route + sheet.distractors).gaps_mm(xy_mm)
+    if len(places) >= 3 and (gaps_mm.min(axis=1) <= REACH_MM).mean() > 0.6:
+        return True
+    visited = (gaps_mm[:, :reached].min(axis=0, initial=np.inf) <= NEAR_MM).sum()
+    ink_mm = _ink_mm(trace.between(-np.inf, score.end_s))
+    joined_mm = np.abs(np.diff(route.points[: reached + 1])).sum()
+    deliberate = reached >= 4 and visited >= 0.7 * reached and len(score.mistakes) < reached / 2
+    return bool(ink_mm < max(_LEAST_INK_MM, 2.5 * joined_mm) or (deliberate and ink_mm < 8 * joined_mm))
+
+
+def _ink_mm(trace: Trace) -> float:
+    """In steps of 0.2 s, which leaves out tremor."""
+    coarse = trace[np.diff(np.floor(trace.time_s / 0.2), prepend=np.nan) != 0]
+    steps_mm = np.abs(np.diff(coarse.points))[coarse.down[:-1] & coarse.down[1:]]
+    return float(steps_mm[steps_mm > 3].sum())

@@ -1,16 +1,13 @@
 """A printed form: its targets, in millimetres from the page's top left corner."""
 
 import hashlib
-from functools import cache, cached_property
-from importlib.resources import files
-from typing import Annotated, Literal, Self
+from functools import cached_property
+from typing import Annotated, Literal, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-#: The blocks of a visit, in the order in which they are given.
-SHAPE_TRAIL = ("shape-A-practice", "shape-A", "shape-B-practice", "shape-B")
 MAX_TARGETS = 200
 
 _Length = Annotated[float, Field(gt=0, le=2000)]
@@ -27,6 +24,16 @@ class Target(BaseModel):
     order: int | None = None  # the place on the route, from 1; None for a distractor
 
 
+class Anchor(NamedTuple):
+    """A spot to tap when aligning: a printed cross, or else the centre of a target."""
+
+    x_mm: float
+    y_mm: float
+    #: A cross has a letter, because a number in a corner could be taken for a target.
+    letter: str = ""
+    target: Target | None = None
+
+
 class Sheet(BaseModel):
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
@@ -37,7 +44,7 @@ class Sheet(BaseModel):
     practice: bool = False
     page_mm: tuple[_Length, _Length]
     #: The crosses to tap when aligning, in order.
-    marks_mm: tuple[tuple[float, float], ...] = ()
+    marks_mm: tuple[tuple[float, float], ...] = Field(default=(), max_length=8)
     targets: tuple[Target, ...] = Field(max_length=MAX_TARGETS)
 
     @model_validator(mode="after")
@@ -60,6 +67,21 @@ class Sheet(BaseModel):
         return tuple(target for target in self.targets if target.order is None)
 
     @cached_property
+    def anchors(self) -> tuple[Anchor, ...]:
+        """The marks; with too few, the targets nearest to the page's corners. For a full alignment."""
+        if len(self.marks_mm) >= 4:
+            return tuple(Anchor(x, y, chr(ord("a") + at)) for at, (x, y) in enumerate(self.marks_mm))
+        left, corners = list(self.targets), []
+        for x, y in ((-1, -1), (1, -1), (1, 1), (-1, 1))[: len(left)]:
+            corners.append(left.pop(int(np.argmax([x * t.x_mm + y * t.y_mm for t in left]))))
+        return tuple(Anchor(target.x_mm, target.y_mm, target=target) for target in corners)
+
+    @property
+    def quick_anchors(self) -> tuple[Anchor, ...]:
+        """Two that lie far apart, for placing a sheet on an aligned tablet."""
+        return self.anchors[0], self.anchors[len(self.anchors) // 2]
+
+    @cached_property
     def fingerprint(self) -> str:
         """The same for two sheets exactly if a person would draw the same thing on them."""
         layout = [(t.label, t.shape, t.x_mm, t.y_mm, t.radius_mm, t.order) for t in self.targets]
@@ -80,6 +102,7 @@ class Shapes:
 
     def __init__(self, targets: tuple[Target, ...]) -> None:
         self.centres_mm = np.array([(t.x_mm, t.y_mm) for t in targets]).reshape(-1, 2)
+        self.points = np.asarray(self.centres_mm @ np.array([1, 1j]), np.complex128)
         self.radii_mm = np.array([t.radius_mm for t in targets])
         square = np.array([t.shape == "square" for t in targets], bool)
         # A circle is a point, rounded by its radius; a square is a box with no rounding.
@@ -91,13 +114,3 @@ class Shapes:
         """The distance from points to the outlines of the targets `which`, pair by pair; 0 inside."""
         beyond = np.maximum(np.abs(xy_mm - self.centres_mm[which]) - self._half_box[which, None], 0)
         return np.asarray(np.maximum(np.hypot(beyond[..., 0], beyond[..., 1]) - self._rounding[which], 0))
-
-
-def mark_name(index: int) -> str:
-    """A letter, because a number in a corner could be taken for a target."""
-    return chr(ord("a") + index)
-
-
-@cache
-def built_in_sheet(name: str) -> Sheet:
-    return Sheet.model_validate_json(files("trailpen.resources").joinpath(f"sheets/{name}.json").read_bytes())

@@ -9,6 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
+#: Places on the page as x + iy, in mm, which makes turning them a product.
+Points = NDArray[np.complex128]
 
 
 @dataclass(frozen=True)
@@ -16,9 +18,16 @@ class Trace:
     time_s: Floats
     #: One row a sample, from the page's top left corner with y down. May be NaN while the pen is lifted.
     xy_mm: Floats
-    #: 0 to 1.
+    #: 0 to 1. NaN on the paper if the tablet has no pressure.
     pressure: Floats
     down: NDArray[np.bool_]
+    #: The device's own clock, in any unit and from any origin; NaN if it has none.
+    ticks: Floats
+
+    @classmethod
+    def of(cls, time_s: Floats, xy_mm: Floats, pressure: Floats) -> Self:
+        """As in a file, where a pressure of 0 is a lifted pen."""
+        return cls(time_s, xy_mm, pressure, pressure > 0, np.full(len(time_s), np.nan))
 
     @classmethod
     def joined(cls, pieces: Sequence[Self]) -> Self:
@@ -28,7 +37,14 @@ class Trace:
         return len(self.time_s)
 
     def __getitem__(self, rows: slice | NDArray[np.bool_]) -> Self:
-        return type(self)(self.time_s[rows], self.xy_mm[rows], self.pressure[rows], self.down[rows])
+        return type(self)(*(column[rows] for column in vars(self).values()))
+
+    @property
+    def points(self) -> Points:
+        return np.asarray(self.xy_mm[:, 0] + 1j * self.xy_mm[:, 1], np.complex128)
+
+    def at(self, points: Points) -> Self:
+        return replace(self, xy_mm=np.column_stack([points.real, points.imag]))
 
     def in_order(self) -> Self:
         """A stamp that runs backwards is held at the latest time so far."""

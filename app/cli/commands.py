@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from trailpen.app.cli import demo, files, recording, study
+from trailpen.app.cli import demo, files, recording, sheets, study, tablets, visits
 from trailpen.app.display import NO_DISPLAY, has_display
 from trailpen.app.errors import InputError
 
@@ -14,12 +14,22 @@ app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_mar
 for command in (
     demo.demo,
     study.init,
-    files.sheets,
-    recording.devices,
-    recording.align,
+    study.settings,
+    sheets.sheets,
+    sheets.new_form,
+    sheets.teach,
+    tablets.devices,
+    tablets.check,
+    tablets.align,
+    tablets.capture,
     study.register,
     recording.record,
-    study.diagnose,
+    visits.stopwatch,
+    visits.note,
+    visits.review,
+    visits.agreement,
+    visits.move_visit,
+    visits.diagnose,
     study.train,
     study.results,
     study.verify,

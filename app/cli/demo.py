@@ -1,6 +1,7 @@
 """The demo command."""
 
 import math
+import time
 from pathlib import Path
 from typing import Annotated
 
@@ -37,19 +38,21 @@ def _replay_without_window(folder: Path, profile: str, speed: float) -> None:
     from trailpen.app.operations.demo import add_newcomer, build_demo
     from trailpen.app.operations.results import visit_result
     from trailpen.app.progress import part_of
-    from trailpen.app.recording.desk import Desk
+    from trailpen.app.recording.desk import Desk, Step
+    from trailpen.app.recording.opening import PenChoice
     from trailpen.app.study.study import Study
 
     with shown_progress() as progress, Study(build_demo(folder, part_of(progress, 0, 0.9))) as study:
-        desk = Desk(study, add_newcomer(study, profile))
-        desk.source_name, desk.speed = f"simulate:{profile}", speed
-        for position in range(len(desk.sheets)):
-            progress("Replaying a new visit", 0.9 + 0.1 * position / len(desk.sheets))
-            desk.go_to(position)
+        pens = PenChoice()
+        pens.name, pens.speed = f"simulate:{profile}", speed
+        desk = Desk(study, pens, add_newcomer(study, profile))
+        while not (desk.is_last and desk.step is Step.ENDED):
+            progress("Replaying a new visit", 0.9 + 0.1 * desk.position / len(desk.sheets))
+            if desk.step is Step.ASKING_WHY:
+                desk.give_reason("cognitive")
             desk.advance()
-            while desk.recorder and not desk.problem:
-                desk.recorder.wait(0.1)
-                desk.poll()
+            desk.poll()
+            time.sleep(0.005)
             if desk.problem:
                 raise StudyError(desk.problem)
         assert desk.visit

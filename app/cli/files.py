@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from trailpen.app.cli.terminal import print_json, tell
+from trailpen.app.cli.terminal import SheetOption, print_json
 from trailpen.app.errors import InputError
 from trailpen.drivers.errors import DeviceError
 
@@ -17,20 +17,6 @@ if TYPE_CHECKING:
     from trailpen.analysis.trail.features import BlockFeatures
 
 Traces = Annotated[list[str], typer.Argument(metavar="TRACE...")]
-_SHEET_HELP = "A built-in sheet's name, or a sheet file."
-
-
-def sheets(
-    out: Annotated[Path, typer.Option(metavar="FILE.pdf", help="The PDF to write.")],
-    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the file if it exists.")] = False,
-) -> None:
-    """Write the four Shape Trail sheets as a PDF to print."""
-    from trailpen.analysis.trail.sheet import SHAPE_TRAIL, built_in_sheet
-    from trailpen.app.files.disk import write_whole
-    from trailpen.app.render.pdf import sheets_pdf
-
-    write_whole(out, sheets_pdf([built_in_sheet(name) for name in SHAPE_TRAIL]), overwrite)
-    tell(f"Print {out} on A4 at actual size (100%), on one side of the paper.")
 
 
 def decode(files: Annotated[list[str], typer.Argument(metavar="FILE.hid...")]) -> None:
@@ -39,9 +25,9 @@ def decode(files: Annotated[list[str], typer.Argument(metavar="FILE.hid...")]) -
     _print_csv(("file", "index", "x", "y", "pressure", "tip", "in_range"), rows)
 
 
-def score(files: Traces, sheet_name: Annotated[str, typer.Option("--sheet", help=_SHEET_HELP)]) -> None:
+def score(files: Traces, sheet_name: SheetOption) -> None:
     """Print each trace's score as a line of JSON."""
-    from trailpen.analysis.trail.placement import score_trace
+    from trailpen.analysis.trail.scoring import score_trace
     from trailpen.app.files.sheets import find_sheet
     from trailpen.app.files.traces import read_trace
 
@@ -54,12 +40,14 @@ def score(files: Traces, sheet_name: Annotated[str, typer.Option("--sheet", help
 
 def features(
     files: Traces,
-    sheet_name: Annotated[str | None, typer.Option("--sheet", help=_SHEET_HELP)] = None,
+    sheet_name: Annotated[
+        str | None, typer.Option("--sheet", help="Measures over the time on the clock.")
+    ] = None,
     template: Annotated[str | None, typer.Option(metavar="TRACE", help="Adds the template features.")] = None,
 ) -> None:
     """Print each trace's features as a row of CSV."""
     from trailpen.analysis.trail.features import block_features
-    from trailpen.analysis.trail.placement import score_trace
+    from trailpen.analysis.trail.scoring import score_trace
     from trailpen.analysis.trail.template import template_features
     from trailpen.app.files.sheets import find_sheet
     from trailpen.app.files.traces import read_trace
@@ -89,12 +77,12 @@ def features(
 
 def _decoded(file: str) -> list[tuple[object, ...]]:
     from trailpen.app.files.traces import read_recording
-    from trailpen.drivers.hid.decoder import Decoder
-    from trailpen.drivers.pen import Flag
+    from trailpen.drivers.hid.decoder import HidDecoder
+    from trailpen.drivers.packet import Flag
 
     recording = read_recording(Path(file))
     try:
-        decoder = Decoder(recording.identity)
+        decoder = HidDecoder(recording.identity)
     except DeviceError as error:
         raise InputError(f"{file}: {error}") from error
     indexes, samples = decoder.decode(recording.reports)

@@ -2,29 +2,30 @@
 
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from trailpen.app.cli import terminal
-from trailpen.app.cli.terminal import ParticipantOption, StudyOption, open_study, print_json, tell
-from trailpen.app.errors import InputError
-
-if TYPE_CHECKING:
-    from trailpen.app.study.study import Study
-    from trailpen.app.study.visits import Visit
-
-VisitOption = Annotated[
-    int | None, typer.Option("--visit", min=1, help="Its number, from 1. Default: the latest.")
-]
+from trailpen.app.cli.terminal import (
+    ParticipantOption,
+    StudyOption,
+    VisitOption,
+    open_study,
+    print_json,
+    tell,
+)
 
 
-def init(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
+def init(
+    folder: Annotated[Path, typer.Argument(metavar="DIR")],
+    test: Annotated[str, typer.Option(help="shape or classic.")] = "shape",
+) -> None:
     """Create a study and its first account."""
     from trailpen.app.study.study import check_free, create_study
 
     check_free(folder)
-    access, recovery_key = create_study(folder, *terminal.ask_account(new=True))
+    access, recovery_key = create_study(folder, *terminal.ask_account(new=True), test.lower())
     print_json({"study": str(access.folder), "user": access.user, "recovery_key": recovery_key})
     tell(
         "Keep the recovery key on paper. It is not shown again, and nothing else replaces a lost passphrase."
@@ -52,7 +53,7 @@ def register(
     consent: Annotated[bool | None, typer.Option(help="Research consent.")] = None,
 ) -> None:
     """Add a participant, or change the details given."""
-    from trailpen.app.study.participants import Participant, find_participant, save_participant
+    from trailpen.app.study.participants import Participant, find_participant, lookalikes, save_participant
 
     details: dict[str, Any] = {"name": name, "born": born, "sex": sex, "hand": hand}
     details |= {"education_years": education_years, "research_consent": consent}
@@ -61,21 +62,48 @@ def register(
         participant = replace(
             participant, **{key: value for key, value in details.items() if value is not None}
         )
-        print_json({"participant": save_participant(study, participant).code})
+        alike = [other.code for other in lookalikes(study, participant)]
+        print_json({"participant": save_participant(study, participant).code, "lookalikes": alike})
+    if alike:
+        tell(f"This may be the same person as {', '.join(alike)}. If so, use that ID instead.")
 
 
-def diagnose(
+def settings(
     folder: StudyOption,
-    code: ParticipantOption,
-    diagnosis: Annotated[str, typer.Option(help="healthy, mci, ad or none.")],
-    number: VisitOption = None,
+    limit_a: Annotated[float | None, typer.Option(help="Seconds for part A; 0 for no limit.")] = None,
+    limit_b: Annotated[float | None, typer.Option(help="Seconds for part B; 0 for no limit.")] = None,
+    rotate_forms: Annotated[bool | None, typer.Option(help="Give each retest the next form.")] = None,
+    paper: Annotated[str | None, typer.Option(help="A4 or Letter.")] = None,
+    sound: Annotated[bool | None, typer.Option(help="Beep at each cue.")] = None,
+    files: Annotated[list[str] | None, typer.Option("--sheet", help="Give this sheet for its part.")] = None,
+    built_in: Annotated[
+        bool, typer.Option("--built-in-sheets", help="Go back to the built-in sheets.")
+    ] = False,
 ) -> None:
-    """Enter the clinic's diagnosis at a visit, for training."""
-    from trailpen.app.study.visits import set_diagnosis
+    """Print how the study gives its test, after any changes given."""
+    from trailpen.app.files.sheets import find_sheet
+    from trailpen.app.study.sheets import adopt_sheet, drop_own_sheets, sheets_to_give
 
-    label = diagnosis.strip().lower()
+    given: dict[str, Any] = {
+        "rotate_forms": rotate_forms,
+        "paper": paper and paper.capitalize(),
+        "sound": sound,
+    }
+    changes = {name: value for name, value in given.items() if value is not None}
+    changes |= {
+        name: limit or None
+        for name, limit in (("limit_a_s", limit_a), ("limit_b_s", limit_b))
+        if limit is not None
+    }
+    sheets = [find_sheet(file) for file in files or ()]
     with open_study(folder) as study:
-        set_diagnosis(study, _find_visit(study, code, number).id, None if label == "none" else label)
+        with study.db.transaction():
+            study.change_settings(replace(study.settings, **changes))
+            if built_in:
+                drop_own_sheets(study)
+            for sheet in sheets:
+                adopt_sheet(study, sheet)
+        print_json(asdict(study.settings) | {"sheets": [sheet.name for sheet in sheets_to_give(study)]})
 
 
 def train(folder: StudyOption) -> None:
@@ -89,10 +117,11 @@ def train(folder: StudyOption) -> None:
 
 def results(folder: StudyOption, code: ParticipantOption, number: VisitOption = None) -> None:
     """Print a visit's scores, features and screen."""
+    from trailpen.app.operations.finding import find_visit
     from trailpen.app.operations.results import visit_result
 
     with open_study(folder) as study:
-        terminal.print_result(visit_result(study, _find_visit(study, code, number).id))
+        terminal.print_result(visit_result(study, find_visit(study, code, number).id))
 
 
 def verify(folder: StudyOption) -> None:
@@ -104,18 +133,3 @@ def verify(folder: StudyOption) -> None:
         print_json({"ok": not found.problems, **asdict(found)})
         if found.problems:
             raise study.db.damaged()
-
-
-def _find_visit(study: "Study", code: str, number: int | None) -> "Visit":
-    from trailpen.app.study.participants import find_participant
-    from trailpen.app.study.visits import visits_of
-
-    participant = find_participant(study, code)
-    if participant is None:
-        raise InputError(f"{study.access.folder} has no participant {code!r}. Check the ID.")
-    visits = visits_of(study, participant.id)
-    if (number or 1) > len(visits):
-        raise InputError(
-            f"{code} has no visit {number or 1}, only {len(visits)}. Record one, or choose another."
-        )
-    return visits[(number or len(visits)) - 1]

@@ -20,6 +20,12 @@ if TYPE_CHECKING:
 
 StudyOption = Annotated[Path, typer.Option("--study", metavar="DIR", help="The study's folder.")]
 ParticipantOption = Annotated[str, typer.Option("--participant", metavar="ID", help="The participant's ID.")]
+SheetOption = Annotated[str, typer.Option("--sheet", help="A built-in sheet's name, or a sheet file.")]
+SourceOption = Annotated[str, typer.Option("--source", help="As `trailpen devices` lists them.")]
+VisitOption = Annotated[
+    int | None, typer.Option("--visit", min=1, help="Its number, from 1. Default: the latest.")
+]
+OverwriteOption = Annotated[bool, typer.Option("--overwrite", help="Replace the file if it exists.")]
 
 
 def positive(value: float | None) -> float | None:
@@ -86,6 +92,9 @@ def print_result(result: "VisitResult") -> None:
         {
             "participant": result.participant.code,
             "started_at": result.visit.started_at,
+            "form": result.visit.form,
+            "conditions": result.visit.conditions,
+            "note": result.visit.note,
             "simulated": result.simulated,
             "blocks": [
                 b.scored.summary() | {"counts": b.counts, "features": known(b.features)}

@@ -20,10 +20,19 @@ def read_text(path: Path) -> str:
         raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8, or restore it if damaged.") from error
 
 
-def write_whole(path: Path, data: bytes, replace: bool = False) -> None:
-    """The file appears complete or not at all, and only its owner can read it."""
+def check_writable(path: Path, replace: bool = False) -> None:
+    """For refusing before long work rather than after it."""
     if path.exists() and not replace:
         raise InputError(f"{path} already exists. Choose another name, or give --overwrite.")
+    if not os.access(path.parent, os.W_OK):
+        raise InputError(
+            f"{path} cannot be written: its folder is missing or closed to you. Choose another place."
+        )
+
+
+def write_whole(path: Path, data: bytes, replace: bool = False) -> None:
+    """The file appears complete or not at all, and only its owner can read it."""
+    check_writable(path, replace)
     try:
         with tempfile.TemporaryDirectory(dir=path.parent, prefix=".writing-") as folder:
             draft = Path(folder, path.name)

@@ -4,19 +4,24 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from trailpen.analysis.trail.sheet import SHAPE_TRAIL, Sheet, built_in_sheet
+from trailpen.analysis.trail.catalogue import all_names, built_in_sheet
+from trailpen.analysis.trail.sheet import Sheet
 from trailpen.app.errors import InputError
-from trailpen.app.files.disk import read_text
+from trailpen.app.files.disk import read_text, write_whole
+
+
+def write_sheet(path: Path, sheet: Sheet, replace: bool = False) -> None:
+    write_whole(path, f"{sheet.model_dump_json(indent=1)}\n".encode(), replace)
 
 
 def find_sheet(name_or_path: str) -> Sheet:
-    for name in SHAPE_TRAIL:
+    for name in all_names():
         if name.casefold() == name_or_path.casefold():
             return built_in_sheet(name)
     path = Path(name_or_path)
     if not path.exists():
         raise InputError(
-            f"No sheet or file is named {path}. Give a sheet file, or one of: {', '.join(SHAPE_TRAIL)}."
+            f"No sheet or file is named {path}. Give a sheet file, or one of: {', '.join(all_names())}."
         )
     try:
         return Sheet.model_validate_json(read_text(path))

@@ -53,7 +53,7 @@ def read_trace(path: Path) -> Trace:
     for wrong, cause in _faults(values):
         if wrong.any():
             raise refuse(int(wrong.argmax()), cause)
-    return Trace(values[:, 0], values[:, 1:3], values[:, 3], values[:, 3] > 0)
+    return Trace.of(values[:, 0], values[:, 1:3], values[:, 3])
 
 
 def _find_header(path: Path, lines: list[str]) -> tuple[int, str, list[int]]:

@@ -2,19 +2,19 @@
 
 import math
 
+import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen, QPixmap, QTransform
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from trailpen.analysis.trail.route import Mistake
-from trailpen.analysis.trail.scoring import Score
+from trailpen.analysis.trail.score import Mistake, Score
 from trailpen.analysis.trail.sheet import Sheet, Target
 from trailpen.analysis.trail.trace import Trace
 from trailpen.app.gui import theme
 from trailpen.app.operations.scores import ScoredBlock
 from trailpen.app.recording.tracing import surface_mm
 from trailpen.app.render.ink import InkPainter
-from trailpen.app.render.sheet import outline, paint_sheet
+from trailpen.app.render.sheet import outline, paint_marks, paint_sheet
 
 _RING_MM = 2.2
 _MARK_RING_MM = 6.0
@@ -27,6 +27,8 @@ class Canvas(QWidget):
         self.setAccessibleName(self.tr("The sheet and the pen's ink"))
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
+        self.setMouseTracking(True)
+        self._cover = ""
         self.show_page(None, (210, 297))
 
     @property
@@ -36,21 +38,43 @@ class Canvas(QWidget):
     def minimumSizeHint(self) -> QSize:
         return QSize(140, 200)
 
-    def show_page(self, sheet: Sheet | None, size_mm: tuple[float, float]) -> None:
-        """A clean page. With no sheet, it stands for the surface of a tablet that is not aligned."""
-        self._sheet, self._size_mm = sheet, size_mm
+    def show_page(self, sheet: Sheet | None, size_mm: tuple[float, float], blank: bool = False) -> None:
+        """A clean page, with no targets if `blank`. With no sheet, it stands for a tablet's surface."""
+        self._sheet, self._size_mm, self._blank = sheet, size_mm, blank
         self._ink: list[Trace] = []
         self._image = QPixmap()
         self._progress: tuple[int, tuple[Mistake, ...], bool] = (0, (), False)
-        self._mark: int | None = None
+        self._spot: tuple[float, float] | None = None
         self._cursor: QPointF | None = None
         self.update()
 
-    def show_block(self, scored: ScoredBlock) -> None:
-        sheet = scored.block.sheet
-        self.show_page(*((sheet, sheet.page_mm) if scored.score else (None, surface_mm(scored.block.setup))))
-        self._ink = [scored.trace]
-        self.show_score(scored.score, live=False)
+    def show_block(self, scored: ScoredBlock, with_ink: bool = True) -> None:
+        sheet, setup = scored.block.sheet, scored.block.setup
+        if setup and not scored.score:
+            # A tablet may report beyond the surface that it declares.
+            width, height = np.fmax.reduce(
+                [surface_mm(setup), *scored.trace.xy_mm[scored.trace.down]]
+            ).tolist()
+            self.show_page(None, (width, height))
+        else:
+            self.show_page(sheet, sheet.page_mm)
+        if with_ink and len(scored.trace):
+            self._ink = [scored.trace]
+            self.show_score(scored.score, live=False)
+
+    def reveal(self) -> None:
+        """Shows the targets of a blank page."""
+        if self._blank:
+            self._blank, self._image = False, QPixmap()
+            self.update()
+
+    def cover(self, text: str) -> None:
+        """Shows this in place of everything, until it is empty."""
+        self._cover = text
+        self.update()
+
+    def to_mm(self, pixel: QPointF) -> QPointF:
+        return self._to_pixels().inverted()[0].map(pixel)
 
     def show_score(self, score: Score | None, live: bool) -> None:
         progress = (len(score.reached), score.mistakes, live) if score else (0, (), False)
@@ -58,11 +82,10 @@ class Canvas(QWidget):
             self._progress = progress
             self.update()
 
-    def show_mark(self, index: int | None) -> None:
-        """Rings the alignment mark to tap next."""
-        if index != self._mark:
-            self._mark = index
-            self.update()
+    def show_spot(self, spot_mm: tuple[float, float] | None) -> None:
+        """Rings the spot to tap next."""
+        self._spot = spot_mm
+        self.update()
 
     def add_ink(self, trace: Trace) -> None:
         self._ink.append(trace)
@@ -70,18 +93,23 @@ class Canvas(QWidget):
         x, y = trace.xy_mm[-1].tolist()
         self._cursor = None if math.isnan(x) else QPointF(x, y)
         if not self._image.isNull():
-            with self._painter(self._image) as painter:
+            with self.painter_in_mm(self._image) as painter:
                 changed |= self._ink_painter.paint(painter, trace)
         self.update(
             self._to_pixels().mapRect(changed | self._cursor_area()).toAlignedRect().adjusted(-2, -2, 2, 2)
         )
 
     def paintEvent(self, event: QPaintEvent) -> None:
+        if self._cover:
+            with QPainter(self) as painter:
+                painter.fillRect(self.rect(), QColor(theme.BACKGROUND))
+                painter.drawText(self.rect(), Qt.AlignmentFlag.AlignCenter, self._cover)
+            return
         if self._image.size() != self.size() * self.devicePixelRatioF():
             self._paint_image()
         with QPainter(self) as painter:
             painter.drawPixmap(0, 0, self._image)
-        with self._painter(self) as painter:
+        with self.painter_in_mm(self) as painter:
             if self._sheet:
                 self._paint_progress(
                     painter, self._sheet, self._to_pixels().inverted()[0].mapRect(QRectF(event.rect()))
@@ -97,7 +125,7 @@ class Canvas(QWidget):
             scale, 0, 0, scale, (self.width() - scale * width) / 2, (self.height() - scale * height) / 2
         )
 
-    def _painter(self, surface: QPixmap | QWidget) -> QPainter:
+    def painter_in_mm(self, surface: QPixmap | QWidget) -> QPainter:
         painter = QPainter(surface)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setTransform(self._to_pixels())
@@ -110,12 +138,12 @@ class Canvas(QWidget):
         self._image.fill(QColor(theme.BACKGROUND))
         self._ink_painter = InkPainter(1 / (self._to_pixels().m11() * ratio))
         self._ink = [Trace.joined(self._ink)] if self._ink else []
-        with self._painter(self._image) as painter:
+        with self.painter_in_mm(self._image) as painter:
             painter.setPen(QPen(QColor(theme.LINE), 0))
             painter.setBrush(QColor("white"))
             painter.drawRect(QRectF(0, 0, *self._size_mm))
             if self._sheet:
-                paint_sheet(painter, self._sheet, QColor(theme.TEXT))
+                (paint_marks if self._blank else paint_sheet)(painter, self._sheet, QColor(theme.TEXT))
             for trace in self._ink:
                 self._ink_painter.paint(painter, trace)
 
@@ -127,16 +155,15 @@ class Canvas(QWidget):
             if area_mm.intersects(_area(target)):
                 painter.fillPath(outline(target), tint)
         painter.setPen(QPen(QColor(theme.WRONG), 0.9, c=Qt.PenCapStyle.RoundCap))
-        for mistake in mistakes:
-            box = _area(mistake.target)
+        for box in (_area(mistake.target) for mistake in mistakes if mistake.target):
             painter.drawLines(
                 [QLineF(box.topLeft(), box.bottomRight()), QLineF(box.topRight(), box.bottomLeft())]
             )
         painter.setPen(QPen(QColor(theme.DUE), 1.6))
         if live and reached < len(sheet.route):
             painter.drawPath(outline(sheet.route[reached], _RING_MM))
-        if self._mark is not None:
-            painter.drawEllipse(QPointF(*sheet.marks_mm[self._mark]), _MARK_RING_MM, _MARK_RING_MM)
+        if self._spot:
+            painter.drawEllipse(QPointF(*self._spot), _MARK_RING_MM, _MARK_RING_MM)
 
     def _cursor_area(self) -> QRectF:
         reach = QPointF(_CURSOR_MM + 1, _CURSOR_MM + 1)

@@ -28,11 +28,14 @@ class DemoPlayer(QTimer):
         assert desk
         ended = desk.step is Step.ENDED
         watching = (
-            workspace.test.isVisible()
-            and workspace.test.desk is desk
-            and desk.source_name == self._source_name
+            workspace.test.isVisible() and workspace.test.desk is desk and desk.pens.name == self._source_name
         )
-        if not watching or desk.problem or (ended and not desk.is_finished(desk.sheet)):
+        if (
+            not watching
+            or desk.problem
+            or (ended and not desk.attempt.completed)
+            or desk.step is Step.ASKING_WHY
+        ):
             self.stop()
         elif ended and desk.is_last and desk.visit:
             self.stop()

@@ -18,6 +18,9 @@ QLabel[role="muted"] {{ color: {MUTED}; }}
 QLabel[role="clock"] {{ font-size: 44px; font-weight: 600; }}
 QLabel[role="count"] {{ font-size: 20px; font-weight: 600; }}
 QLabel[role="problem"] {{ background: #fdeee4; border-left: 4px solid {WRONG}; padding: 8px; }}
+QLabel[role="good"] {{ color: #00694d; font-weight: 600; }}
+QLabel[role="bad"] {{ color: #a84a00; font-weight: 600; }}
+QLabel[role="cue"] {{ background: #ffd166; padding: 12px; font-size: 20px; font-weight: 600; }}
 QLabel[role="badge"] {{ background: #ffe7ad; color: {TEXT}; border-radius: 4px; padding: 3px 10px; }}
 QFrame[role="card"] {{ background: white; border: 1px solid {LINE}; border-radius: 6px; }}
 QFrame[role="banner"] {{ background: {ACCENT}; }}
@@ -28,7 +31,7 @@ QPushButton[role="primary"] {{ background: {ACCENT}; border-color: {ACCENT}; col
 QPushButton[role="primary"]:hover {{ background: #094a6f; }}
 QPushButton:focus {{ border: 2px solid {DUE}; padding: 5px 13px; outline: none; }}
 QPushButton:disabled {{ background: {BACKGROUND}; border-color: {LINE}; color: #8a97a4; }}
-QLineEdit, QComboBox {{ min-height: 26px; }}
+QLineEdit, QComboBox, QAbstractSpinBox {{ min-height: 26px; }}
 QTabWidget::pane {{ border: none; border-top: 1px solid {LINE}; }}
 QTabBar::tab {{ padding: 8px 22px; border-bottom: 3px solid transparent; font-size: 14px; }}
 QTabBar::tab:selected {{ border-bottom-color: {ACCENT}; color: {ACCENT}; }}

@@ -51,5 +51,4 @@ class Welcome(QWidget):
 
         dialog = StudyDialog(self, new)
         dialog.accepted.connect(accepted)
-        dialog.finished.connect(dialog.deleteLater)
         dialog.open()

@@ -1,10 +1,13 @@
 """Widgets in the house style. Labels never read their text as HTML, so users' text stays text."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import (
     QBoxLayout,
+    QComboBox,
     QFrame,
     QHBoxLayout,
     QHeaderView,
@@ -21,6 +24,7 @@ from PySide6.QtWidgets import (
 
 #: In a row or a column, it takes up the spare room.
 STRETCH = None
+NOTHING = "\N{EN DASH}"
 _Part = QWidget | QLayout | None
 
 
@@ -30,13 +34,25 @@ def label(text: str = "", role: str = "", wrap: bool = True) -> QLabel:
     return widget
 
 
+def selectable(widget: QLabel) -> QLabel:
+    widget.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+    return widget
+
+
+def field(text: str, widget: QWidget) -> QBoxLayout:
+    """The widget after its caption, whose marked letter leads to it."""
+    caption = label(text, wrap=False)
+    caption.setBuddy(widget)
+    return row(caption, widget)
+
+
 class Problem(QLabel):
     """Says what went wrong, and takes no room otherwise."""
 
     def __init__(self) -> None:
         super().__init__(textFormat=Qt.TextFormat.PlainText, wordWrap=True)
         self.setProperty("role", "problem")
-        self.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        selectable(self)
         self.hide()
 
     def tell(self, problem: object) -> None:
@@ -49,6 +65,24 @@ def button(text: str, action: Callable[[], object], role: str = "") -> QPushButt
     widget.setProperty("role", role)
     widget.clicked.connect(lambda: action())
     return widget
+
+
+def key_button(key: str, text: str, action: Callable[[], object], role: str = "") -> QPushButton:
+    """Its key works while it is on show, and does not repeat when held."""
+    widget = button(text, action, role)
+    widget.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    QShortcut(QKeySequence(key), widget, widget.click).setAutoRepeat(False)
+    return widget
+
+
+def choice(texts: Mapping[Any, str], name: str = "", value: object = None) -> QComboBox:
+    """It starts at `value`, or else at the first."""
+    box = QComboBox()
+    box.setAccessibleName(name)
+    for data, text in texts.items():
+        box.addItem(text, data)
+    box.setCurrentIndex(list(texts).index(value) if value in texts else 0)
+    return box
 
 
 def bar(name: str) -> QProgressBar:

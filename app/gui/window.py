@@ -2,12 +2,15 @@
 
 from pathlib import Path
 
-from PySide6.QtGui import QCloseEvent
-from PySide6.QtWidgets import QMainWindow, QStackedWidget
+from PySide6.QtGui import QCloseEvent, QKeySequence
+from PySide6.QtWidgets import QDialog, QMainWindow, QStackedWidget
 
 from trailpen.app.errors import USER_ERRORS
 from trailpen.app.gui.demo_player import DemoPlayer
 from trailpen.app.gui.jobs import Jobs
+from trailpen.app.gui.review.agreement import AgreementDialog
+from trailpen.app.gui.sheets.settings import PrintDialog, SettingsDialog
+from trailpen.app.gui.sheets.teach import TeachDialog
 from trailpen.app.gui.welcome import Welcome
 from trailpen.app.gui.widgets import message
 from trailpen.app.gui.workspace import Workspace
@@ -39,6 +42,21 @@ class MainWindow(QMainWindow):
         self._pages.addWidget(self.workspace)
         self._pages.setCurrentWidget(self.workspace)
         self.workspace.setFocus()
+        self._add_menu(self.workspace)
+
+    def _add_menu(self, workspace: Workspace) -> None:
+        study, pens = workspace.study, workspace.test.pens
+        menu = self.menuBar().addMenu(self.tr("Stud&y"))
+        for text, key, action in (
+            (self.tr("&Print the sheets…"), "Ctrl+P", lambda: PrintDialog(self, study).open()),
+            (self.tr("&Check the tablet…"), "Ctrl+K", workspace.test.check_tablet),
+            (self.tr("&Teach your own sheet…"), "Ctrl+T", lambda: TeachDialog(self, study, pens).open()),
+            (self.tr("Scoring &agreement…"), "Ctrl+G", lambda: AgreementDialog(self, study).open()),
+            (self.tr("&Settings…"), "Ctrl+,", lambda: SettingsDialog(self, study).open()),
+        ):
+            workspace.visiting.connect(menu.addAction(text, QKeySequence(key), action).setDisabled)
+        menu.addSeparator()
+        menu.addAction(self.tr("&Quit"), QKeySequence("Ctrl+Q"), self.close)
 
     def start_demo(self, folder: Path, profile: str = "mci", speed: float | None = None) -> None:
         def play(access: Access) -> None:
@@ -50,19 +68,14 @@ class MainWindow(QMainWindow):
 
     def closeEvent(self, event: QCloseEvent) -> None:
         if workspace := self.workspace:
-            # The patient's pen can reach the close button, so a live block is ended from the keyboard.
-            if workspace.test.guard.is_on:
-                workspace.test.problem.tell(
-                    self.tr("The pen is in use. Press Esc before closing the window.")
-                )
-                event.ignore()
-                return
             if not workspace.test.shut_down():
                 message(
                     self, self.tr("The last block is not on disk yet. Mend the problem shown, then close.")
                 )
                 event.ignore()
                 return
+            for dialog in self.findChildren(QDialog):
+                dialog.close()
             self.workspace = None
             workspace.hide()
             workspace.study.close()

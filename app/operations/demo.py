@@ -5,12 +5,13 @@ from pathlib import Path
 
 import platformdirs
 
+from trailpen.analysis.trail.catalogue import built_in_sheets
 from trailpen.analysis.trail.features import FEATURE_VERSION
-from trailpen.analysis.trail.sheet import SHAPE_TRAIL, built_in_sheet
 from trailpen.app.errors import InputError
 from trailpen.app.operations.training import train_study
 from trailpen.app.progress import Progress, part_of, quiet
 from trailpen.app.recording.pens import ON_PAGE, seed_of, simulated_person, simulated_recording
+from trailpen.app.recording.tracing import timing_of_samples
 from trailpen.app.study import blocks
 from trailpen.app.study.models import newest_model
 from trailpen.app.study.participants import Participant, find_participant, save_participant
@@ -25,7 +26,7 @@ from trailpen.app.study.study import (
     sign_in,
 )
 from trailpen.app.study.visits import add_visit, set_diagnosis
-from trailpen.drivers.hid.decoder import Decoder
+from trailpen.drivers.hid.decoder import HidDecoder
 from trailpen.drivers.hid.virtual_tablet import PAPER_TABLET
 from trailpen.drivers.simulation.person import PROFILES
 
@@ -74,14 +75,15 @@ def _add_participant(study: Study, code: str, profile: str) -> Participant:
 def _add_to_cohort(study: Study, code: str, profile: str) -> None:
     if find_participant(study, code):
         return
-    decoder = Decoder(PAPER_TABLET.identity)
+    decoder = HidDecoder(PAPER_TABLET.identity)
     setup = blocks.Setup("simulate", decoder.device, ON_PAGE)
     person = simulated_person(profile, seed_of(code))
     with study.db.transaction():
         visit = add_visit(study, _add_participant(study, code, profile).id)
         set_diagnosis(study, visit.id, profile)
-        for sheet in map(built_in_sheet, SHAPE_TRAIL):
+        for sheet in built_in_sheets("shape"):
             _, samples = decoder.decode(simulated_recording(person, sheet, seed_of(code)).reports)
             block_id = blocks.add_block(study, visit.id, sheet, setup, awaits_signal=False)
             blocks.append_samples(study, block_id, samples)
             blocks.end_block(study, block_id, "completed", float(samples["time_s"][-1]))
+            blocks.set_timing(study, block_id, timing_of_samples(samples, setup))

@@ -1,12 +1,13 @@
 """All that is known of one visit: its blocks, their features, and the screen or the reason for none."""
 
+import math
 from dataclasses import dataclass
 
 from trailpen.analysis.screen.case import Case
 from trailpen.analysis.screen.model import Card
 from trailpen.analysis.trail.features import FEATURE_VERSION
 from trailpen.analysis.trail.template import template_features
-from trailpen.app.operations.scores import ScoredBlock, case_of, is_simulated, score_block
+from trailpen.app.operations.scores import ScoredBlock, case_of, counted, is_simulated, score_block
 from trailpen.app.progress import Progress, quiet
 from trailpen.app.study.blocks import blocks_of
 from trailpen.app.study.models import StoredModel, held_out_probabilities, newest_model
@@ -22,7 +23,7 @@ class BlockResult:
     scored: ScoredBlock
     #: Empty if the block is not scored.
     features: dict[str, float]
-    #: Whether this is the attempt that the screen uses.
+    #: Whether this is the first valid attempt at its part.
     counts: bool
 
 
@@ -51,20 +52,22 @@ def visit_result(study: Study, visit_id: str, progress: Progress = quiet) -> Vis
     participant = get_participant(study, visit.participant_id)
     blocks = blocks_of(study, visit_id)
     scored = [score_block(study, block) for block in blocks]
-    measured = [block.features() for block in scored]
-    case = case_of(participant, visit, zip(blocks, measured, strict=True))
+    measured = [(block.block, block.measures()) for block in scored]
+    case = case_of(participant, visit, measured)
+    counting = {block.id for block, _ in counted(measured).values()}
 
     stored, simulated = newest_model(study), is_simulated(blocks)
     why_no_model = _why_no_model(study, stored)
     templates = stored.model.predictor.templates if stored and not why_no_model else {}
     results = []
-    for block, features in zip(scored, measured, strict=True):
-        sheet = block.block.sheet
-        template = templates.get(sheet.fingerprint) if block.completed else None
-        values = features.measures | template_features(features.figure, template) if features else {}
-        results.append(
-            BlockResult(block, values, features is not None and case.blocks.get(sheet.role) is features)
-        )
+    for block, (_, measures) in zip(scored, measured, strict=True):
+        values, features = {}, measures.features
+        if features:
+            template = templates.get(block.block.sheet.fingerprint) if block.completed else None
+            values = features.measures | template_features(features.figure, template)
+            if not block.completed:  # their sum would be an exact time
+                values |= dict.fromkeys(("preparation_s", "execution_s"), math.nan)
+        results.append(BlockResult(block, values, block.block.id in counting))
 
     why_no_screen = _why_not_this_visit(study, stored, case, simulated) or why_no_model
     screen = None
@@ -82,6 +85,8 @@ def _why_not_this_visit(study: Study, stored: StoredModel | None, case: Case, si
             f"There is no finished part {' or '.join(case.unfinished_parts)}, and the screen needs both. "
             "If the person could not finish, that is a finding in itself."
         )
+    if stored and case.is_stopwatch:
+        return "The model was trained on pen recordings, and this visit has stopwatch scores."
     if stored and not case.is_on(stored.model.card.sheets):
         return "The model was trained on other sheets, whose times cannot be compared with these."
     return None

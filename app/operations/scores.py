@@ -2,66 +2,185 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
+
+import numpy as np
 
 from trailpen.analysis.screen.case import Case
-from trailpen.analysis.trail.features import BlockFeatures, block_features
-from trailpen.analysis.trail.placement import score_trace
-from trailpen.analysis.trail.scoring import Score
+from trailpen.analysis.trail.catalogue import all_names, built_in_sheet
+from trailpen.analysis.trail.features import BlockFeatures, block_features, stopwatch_features
+from trailpen.analysis.trail.score import Counts, Score
+from trailpen.analysis.trail.scoring import recognise, score_trace
 from trailpen.analysis.trail.trace import Trace
-from trailpen.app.recording.tracing import to_trace
-from trailpen.app.study.blocks import Block, load_samples
+from trailpen.app.recording.tracing import Tracer, timing_of_samples
+from trailpen.app.study.blocks import ActionKind, Block, StopReason, load_samples, set_timing
+from trailpen.app.study.measures import Measures, save_measures, saved_measures
 from trailpen.app.study.participants import Participant
+from trailpen.app.study.sheets import own_sheets
 from trailpen.app.study.study import Study
 from trailpen.app.study.visits import Visit
+
+#: A block that ends for one of these says something about the person, so a repeat does not replace it.
+_TELLING_REASONS = ("time", "cognitive")
+_ACTION_COUNTS: dict[str, ActionKind] = {
+    "errors_pointed_out": "pointed out",
+    "prompts_given": "prompted",
+    "lift_warnings": "warned",
+}
 
 
 @dataclass(frozen=True)
 class ScoredBlock:
     block: Block
     trace: Trace
-    #: None if the tablet was not aligned.
-    score: Score | None
+    #: None for stopwatch scores, and if the tablet was not aligned.
+    automatic: Score | None
+    #: The name of another sheet that the drawing follows, if it does not follow its own.
+    drawn_on: str | None = None
+
+    @property
+    def score(self) -> Score | None:
+        """The reviewed score if there is one."""
+        return (self.block.review and self.block.review.score) or self.automatic
+
+    @property
+    def counts(self) -> Counts | None:
+        return self.score.counts if self.score else self.block.typed
 
     @property
     def completed(self) -> bool:
-        return self.score is not None and self.score.completed
+        return self.counts is not None and self.counts.completion_s is not None
+
+    @property
+    def stop_reason(self) -> StopReason | None:
+        if self.completed or self.block.stop_reason:
+            return None if self.completed else self.block.stop_reason
+        if self.block.fault or self.block.status == "interrupted":
+            return "equipment"
+        return "time" if self.score and self.score.timed_out else None
+
+    @property
+    def lacks_reason(self) -> bool:
+        """The clock ran on the right sheet, the block was not finished, and nobody has said why."""
+        begun = self.score is not None and self.score.start_s is not None and self.score.follows_sheet
+        return begun and not self.completed and self.stop_reason is None
+
+    @property
+    def time_text(self) -> str:
+        """An unfinished block never shows an exact time."""
+        if self.counts is None:
+            return "not scored"
+        if self.counts.completion_s is not None:
+            return f"{self.counts.completion_s:.1f} s"
+        limit_s = self.block.conduct.limit_s
+        ran_out = self.score.timed_out if self.score else self.stop_reason == "time"
+        return f"> {limit_s:g} s" if ran_out and limit_s else "not finished"
+
+    @property
+    def why_invalid(self) -> str | None:
+        block = self.block
+        ruling = block.review.valid if block.review else None
+        if self.counts is None:
+            return "the tablet was not aligned"
+        if block.source == "mouse":
+            return "it was drawn with a mouse, for training"
+        if ruling is not None:
+            return None if ruling else "it was set aside on review"
+        if self.score and not self.score.follows_sheet:
+            return (
+                f"it was drawn on {self.drawn_on}"
+                if self.drawn_on
+                else "the drawing does not follow the sheet"
+            )
+        if block.fault or self.stop_reason == "equipment":
+            return "the equipment failed"
+        if self.completed or self.stop_reason in _TELLING_REASONS:
+            return None
+        return {"physical": "it was stopped for a physical reason", "refused": "the person refused"}.get(
+            self.stop_reason or "", "it was stopped with no reason given"
+        )
+
+    @property
+    def is_valid(self) -> bool:
+        return self.why_invalid is None
 
     def features(self) -> BlockFeatures | None:
+        if self.block.typed:
+            return stopwatch_features(self.block.typed.completion_s)
         return block_features(self.trace, self.score) if self.score else None
 
     def summary(self) -> dict[str, object]:
-        block = self.block
-        facts = {"sheet": block.sheet.name, "status": block.status, "samples": block.samples}
-        return {**facts, "scored": self.score is not None, **(self.score.summary() if self.score else {})}
+        block, kinds = self.block, [action.kind for action in self.block.actions]
+        typed = {"completed": self.completed, **vars(block.typed)} if block.typed else {}
+        return {
+            "sheet": block.sheet.name,
+            "status": block.status,
+            "source": block.source,
+            "device": block.setup and block.setup.device.name,
+            "samples": block.samples,
+            "scored": self.counts is not None,
+            **(self.score.summary() if self.score else typed),
+            "time": self.time_text,
+            "stop_reason": self.stop_reason,
+            "valid": self.is_valid,
+            "why_invalid": self.why_invalid,
+            "fault": block.fault,
+            **{name: kinds.count(kind) for name, kind in _ACTION_COUNTS.items()},
+            "reviewed": block.review is not None,
+            "automatic": vars(self.automatic.counts) if self.automatic else None,
+            "timing": block.timing and asdict(block.timing),
+        }
+
+    def measures(self) -> Measures:
+        return Measures(self.summary(), self.features())
 
 
 def score_block(study: Study, block: Block) -> ScoredBlock:
-    trace = to_trace(load_samples(study, block.id), block.setup)
-    if block.setup.alignment is None:
+    """It also stores the timing of a block that lacks it, as one does after a crash."""
+    if block.setup is None:
+        return ScoredBlock(block, Trace.of(np.empty(0), np.empty((0, 2)), np.empty(0)), None)
+    setup, samples = block.setup, load_samples(study, block.id)
+    if block.timing is None and block.status != "recording":
+        set_timing(study, block.id, timing := timing_of_samples(samples, setup))
+        block = replace(block, timing=timing)
+    trace = Tracer(setup).feed(samples)
+    if setup.alignment is None:
         return ScoredBlock(block, trace, None)
-    scored = score_trace(trace, block.sheet, block.signal_s, block.end_s)
-    return ScoredBlock(block, scored.trace, scored.score)
+    scored = score_trace(trace, block.sheet, block.conduct, block.end_s)
+    if scored.score.follows_sheet:
+        return ScoredBlock(block, scored.trace, scored.score)
+    others = [*own_sheets(study).values(), *map(built_in_sheet, all_names())]
+    return ScoredBlock(block, scored.trace, scored.score, recognise(scored, others))
 
 
-def case_of(
-    participant: Participant, visit: Visit, blocks: Iterable[tuple[Block, BlockFeatures | None]]
-) -> Case:
-    """Of several attempts at one part, the first finished one counts."""
-    counted: dict[str, BlockFeatures] = {}
-    sheets: dict[str, str] = {}
-    for block, features in blocks:
-        role = block.sheet.role
-        if features and not math.isnan(features.measures["completion_s"]) and role not in counted:
-            counted[role], sheets[role] = features, block.sheet.fingerprint
+def measures_of(study: Study, block: Block) -> Measures:
+    """From the study if it has them."""
+    if (measures := saved_measures(study, block)) is None:
+        measures = score_block(study, block).measures()
+        if block.status != "recording":
+            save_measures(study, block, measures)
+    return measures
+
+
+def counted(blocks: Iterable[tuple[Block, Measures]]) -> dict[str, tuple[Block, Measures]]:
+    """By role, the first valid attempt."""
+    first: dict[str, tuple[Block, Measures]] = {}
+    for block, measures in blocks:
+        if measures.summary["valid"] and block.status != "recording":
+            first.setdefault(block.sheet.role, (block, measures))
+    return first
+
+
+def case_of(participant: Participant, visit: Visit, blocks: Iterable[tuple[Block, Measures]]) -> Case:
+    finished = {role: pair for role, pair in counted(blocks).items() if pair[1].summary["completed"]}
     return Case(
         age_years=participant.age_years(visit.day),
         education_years=math.nan if participant.education_years is None else participant.education_years,
         female={"female": 1.0, "male": 0.0}.get(participant.sex, math.nan),
-        blocks=counted,
-        sheets=sheets,
+        blocks={role: measures.features for role, (_, measures) in finished.items() if measures.features},
+        sheets={role: block.sheet.fingerprint for role, (block, _) in finished.items()},
     )
 
 
 def is_simulated(blocks: Iterable[Block]) -> bool:
-    return any(block.setup.source == "simulate" for block in blocks)
+    return any(block.source == "simulate" for block in blocks)

@@ -6,11 +6,9 @@ from dataclasses import dataclass
 from trailpen.analysis.screen.case import Case
 from trailpen.analysis.screen.model import Card
 from trailpen.analysis.screen.training import Example, train
-from trailpen.analysis.trail.features import BlockFeatures
-from trailpen.app.operations.scores import case_of, is_simulated, score_block
+from trailpen.app.operations.scores import case_of, is_simulated, measures_of
 from trailpen.app.progress import Progress, quiet
-from trailpen.app.study.blocks import Block, blocks_of
-from trailpen.app.study.features import save_features, saved_features
+from trailpen.app.study.blocks import blocks_of
 from trailpen.app.study.models import save_model
 from trailpen.app.study.participants import get_participant
 from trailpen.app.study.study import Study
@@ -37,10 +35,12 @@ def train_study(study: Study, progress: Progress = quiet) -> Training:
         if is_simulated(blocks) and not study.is_demo:
             left_out["simulated"] += 1
             continue
-        measured = [(block, _features(study, block)) for block in blocks]
+        measured = [(block, measures_of(study, block)) for block in blocks]
         case = case_of(get_participant(study, visit.participant_id), visit, measured)
         if case.unfinished_parts:
             left_out["part A or B not finished"] += 1
+        elif case.is_stopwatch:
+            left_out["stopwatch scores"] += 1
         else:
             examples[visit.id] = Example(visit.participant_id, visit.diagnosis or "", case)
 
@@ -54,15 +54,6 @@ def train_study(study: Study, progress: Progress = quiet) -> Training:
     trained = train(list(usable.values()), sheets, study.is_demo, on_forest)
     save_model(study, trained.model, dict(zip(usable, trained.held_out, strict=True)))
     return Training(trained.model.card, dict(+left_out))
-
-
-def _features(study: Study, block: Block) -> BlockFeatures | None:
-    if block.status == "recording":
-        return None
-    features = saved_features(study, block.id)
-    if features is None and (features := score_block(study, block).features()):
-        save_features(study, block.id, features)
-    return features
 
 
 def _commonest_sheets(cases: list[Case]) -> dict[str, str]:

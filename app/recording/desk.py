@@ -3,49 +3,67 @@
 from enum import Enum, auto
 
 from trailpen.analysis.errors import AnalysisError
-from trailpen.analysis.trail.sheet import SHAPE_TRAIL, Sheet, built_in_sheet
+from trailpen.analysis.trail.score import Counts
+from trailpen.analysis.trail.sheet import Sheet
 from trailpen.analysis.trail.trace import Trace
-from trailpen.app.errors import USER_ERRORS, InputError
+from trailpen.app.errors import USER_ERRORS
 from trailpen.app.operations.scores import ScoredBlock, score_block
+from trailpen.app.operations.stopwatch import type_block
 from trailpen.app.recording.aligner import Aligner
-from trailpen.app.recording.pens import Pen, open_pen, seed_of
+from trailpen.app.recording.opening import Opening, PenChoice
+from trailpen.app.recording.pens import Pen, seed_of
 from trailpen.app.recording.recorder import Recorder
-from trailpen.app.study.blocks import blocks_of, get_block
+from trailpen.app.study.blocks import ActionKind, StopReason, blocks_of, set_stop_reason
 from trailpen.app.study.participants import Participant
+from trailpen.app.study.sheets import sheets_to_give
 from trailpen.app.study.study import Study
-from trailpen.app.study.visits import Visit, add_visit
+from trailpen.app.study.visits import Visit, add_visit, get_visit, next_form, set_notes
+
+RECENT_CONTACT_S = 15.0
+_NO_CONTACT = (
+    "The clock has not started, because the tablet has not felt the pen. Have the tablet's own pen put on "
+    "the first target: an ordinary ballpoint records nothing."
+)
 
 
 class Step(Enum):
+    CONFIRMING = auto()  # who is at the desk
     READY = auto()  # the sheet is being laid on the tablet
+    OPENING = auto()
     ALIGNING = auto()
     AWAITING_SIGNAL = auto()  # recording, with the clock still stopped
     RUNNING = auto()
+    ASKING_WHY = auto()  # the block was stopped early
     ENDED = auto()
 
 
 class Desk:
-    """A new visit is stored with its first block. Given an earlier `visit`, it goes on where that stopped."""
+    """A new visit is stored with its first entry. Given an earlier `visit`, it goes on where that stopped."""
 
-    def __init__(self, study: Study, participant: Participant, visit: Visit | None = None) -> None:
-        self._study, self.participant, self.visit = study, participant, visit
-        self.sheets = [built_in_sheet(name) for name in SHAPE_TRAIL]
-        self.source_name = ""
-        self.speed = 1.0
-        self.recorder: Recorder | None = None
+    def __init__(
+        self, study: Study, pens: PenChoice, participant: Participant, visit: Visit | None = None
+    ) -> None:
+        self.study, self.pens, self.participant, self.visit = study, pens, participant, visit
+        self.sheets = sheets_to_give(study, visit.form if visit else next_form(study, participant.id))
         self.aligner: Aligner | None = None
+        self.recorder: Recorder | None = None
         #: What last went wrong, until the next step.
         self.problem: str | None = None
-        #: The latest attempt at each sheet.
-        self.attempts: dict[Sheet, ScoredBlock] = {}
-        for block in blocks_of(study, visit.id) if visit else []:
-            self.attempts[block.sheet] = score_block(study, block)
-        self.position = next((at for at, sheet in enumerate(self.sheets) if not self.is_finished(sheet)), 0)
-        self._ended = False
+        #: The attempts at each part, by its role, in order.
+        self.attempts: dict[str, list[ScoredBlock]] = {}
+        self._opening: Opening | None = None
+        self._confirmed = self._ended = self._aligns_fully = False
+        self.reload()
+        self.position = next((at for at, sheet in enumerate(self.sheets) if not self.counted(sheet)), 0)
 
     @property
     def sheet(self) -> Sheet:
         return self.sheets[self.position]
+
+    @property
+    def attempt(self) -> ScoredBlock:
+        """The latest at the sheet in hand."""
+        return self.attempts[self.sheet.role][-1]
 
     @property
     def is_last(self) -> bool:
@@ -53,83 +71,125 @@ class Desk:
 
     @property
     def is_busy(self) -> bool:
-        return bool(self.recorder or self.aligner)
+        return bool(self.recorder or self.aligner or self._opening)
 
     @property
     def step(self) -> Step:
         if self.recorder:
             return Step.AWAITING_SIGNAL if self.recorder.awaits_signal else Step.RUNNING
-        return Step.ALIGNING if self.aligner else Step.ENDED if self._ended else Step.READY
+        if self.is_busy:
+            return Step.ALIGNING if self.aligner else Step.OPENING
+        if self._ended:
+            return Step.ASKING_WHY if self.attempt.lacks_reason else Step.ENDED
+        return Step.READY if self._confirmed else Step.CONFIRMING
 
-    def is_finished(self, sheet: Sheet) -> bool:
-        return sheet in self.attempts and self.attempts[sheet].completed
+    def counted(self, sheet: Sheet) -> ScoredBlock | None:
+        """The first valid attempt."""
+        return next((attempt for attempt in self.attempts.get(sheet.role, []) if attempt.is_valid), None)
 
     def advance(self) -> None:
-        """The one key that leads through the visit: record, start the clock, go to the next sheet."""
-        if self.step is Step.READY:
-            self._begin(align=False)
-        elif self.recorder:
-            self.recorder.signal()
-        elif self.step is Step.ENDED and not self.is_last:
+        """The one key that leads through the visit: confirm, record, start the clock, next sheet."""
+        step = self.step
+        if step is Step.CONFIRMING:
+            self._confirmed = True
+        elif step is Step.READY:
+            self._open(aligns_fully=False)
+        elif self.recorder and step is Step.AWAITING_SIGNAL:
+            live = self.recorder.live
+            self.problem = _NO_CONTACT if live.now_s - live.contact_s > RECENT_CONTACT_S else None
+            if not self.problem:
+                self.recorder.signal()
+        elif step is Step.ENDED and not self.is_last:
             self.go_to(self.position + 1)
 
     def go_to(self, position: int) -> None:
         """Recording a sheet again is a new attempt, and overwrites nothing."""
-        if not self.is_busy and 0 <= position < len(self.sheets):
+        if self.step in (Step.READY, Step.ENDED) and 0 <= position < len(self.sheets):
             self.position, self._ended, self.problem = position, False, None
 
     def align(self) -> None:
-        if not self.is_busy:
-            self._begin(align=True)
+        """Like `advance`, with all four taps."""
+        if self.step is Step.READY:
+            self._open(aligns_fully=True)
+
+    def note(self, kind: ActionKind) -> None:
+        if self.recorder and self.step is Step.RUNNING:
+            self.recorder.note(kind)
 
     def stop(self) -> None:
         if self.recorder:
             self.recorder.stop()
         elif self.aligner:
             self.aligner.pen.source.close()
-            self.aligner = None
+        elif self._opening:
+            self._opening.cancel()
+        self.aligner = self._opening = None
+
+    def give_reason(self, reason: StopReason) -> None:
+        set_stop_reason(self.study, self.attempt.block.id, reason)
+        self.reload()
+
+    def type_scores(self, counts: Counts, reason: StopReason | None) -> None:
+        with self.study.db.transaction():
+            visit = self._find_visit()
+            type_block(self.study, visit.id, self.sheet, counts, reason)
+        self.visit, self._ended, self.problem = visit, True, None
+        self.reload()
+
+    def set_notes(self, conditions: dict[str, bool], note: str) -> None:
+        with self.study.db.transaction():
+            visit = self._find_visit()
+            set_notes(self.study, visit.id, conditions, note)
+        self.visit = get_visit(self.study, visit.id)
+
+    def reload(self) -> None:
+        """Scores the blocks that are new or have changed."""
+        known = {attempt.block.id: attempt for attempts in self.attempts.values() for attempt in attempts}
+        self.attempts = {}
+        for block in blocks_of(self.study, self.visit.id) if self.visit else []:
+            old = known.get(block.id)
+            scored = old if old and old.block == block else score_block(self.study, block)
+            self.attempts.setdefault(block.sheet.role, []).append(scored)
 
     def poll(self) -> list[Trace]:
         """Call it often. Returns the new ink."""
         try:
-            if self.aligner and self.aligner.poll():
-                self.problem = None
-                self.stop()
+            if self._opening and (pen := self._opening.poll()):
+                self._opening = None
+                if pen.is_tablet:
+                    self.aligner = Aligner(self.study, pen, self.sheet, self._aligns_fully)
+                else:
+                    self._record(pen)
+            if self.aligner and (pen := self.aligner.poll()):
+                self.aligner = self.problem = None
+                self._record(pen)
             return self._poll_recorder(self.recorder) if self.recorder else []
         except USER_ERRORS as error:
             self.problem = str(error)
-            if not isinstance(error, AnalysisError):  # after taps that do not fit, aligning starts again
+            if not isinstance(error, AnalysisError):  # after taps that do not fit, tapping starts again
                 self.stop()
             return []
 
     def _poll_recorder(self, recorder: Recorder) -> list[Trace]:
         saved = recorder.wait(0)
-        self.problem = recorder.fault
+        if self.problem != _NO_CONTACT or not recorder.awaits_signal or recorder.fault or saved:
+            self.problem = recorder.fault
         if saved:
             self.recorder = None
-            self.attempts[self.sheet] = score_block(self._study, get_block(self._study, recorder.block_id))
+            self.reload()
             self._ended = True
         return recorder.take_ink()
 
-    def _begin(self, align: bool) -> None:
-        self.problem = None
+    def _open(self, aligns_fully: bool) -> None:
+        self.problem, self._aligns_fully = None, aligns_fully
         try:
-            pen = self._open_pen()
-            if align or (pen.is_live and not pen.setup.alignment):
-                self.aligner = Aligner(self._study, pen, self.sheet)
-            else:
-                self.recorder = Recorder(
-                    self._study, self._find_visit, self.sheet, pen, awaits_signal=pen.is_live
-                )
-                self.visit = self.recorder.visit
+            self._opening = self.pens.open(self.study, self.sheet, seed_of(self.participant.code))
         except USER_ERRORS as error:
             self.problem = str(error)
 
-    def _open_pen(self) -> Pen:
-        if not self.source_name:
-            raise InputError("No tablet is chosen. Plug one in, look for tablets again, and choose it.")
-        seed = seed_of(self.participant.code)
-        return open_pen(self._study, self.source_name, self.sheet, seed, lambda: self.speed)
+    def _record(self, pen: Pen) -> None:
+        self.recorder = Recorder(self.study, self._find_visit, self.sheet, pen, awaits_signal=pen.is_live)
+        self.visit = self.recorder.visit
 
     def _find_visit(self) -> Visit:
-        return self.visit or add_visit(self._study, self.participant.id)
+        return self.visit or add_visit(self.study, self.participant.id)

@@ -2,7 +2,7 @@
 
 import zlib
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -11,21 +11,22 @@ from trailpen.analysis.trail.alignment import Alignment
 from trailpen.analysis.trail.sheet import Shapes, Sheet
 from trailpen.app.errors import InputError
 from trailpen.app.files.traces import read_recording, read_trace
-from trailpen.app.study.alignments import saved_alignment
 from trailpen.app.study.blocks import Setup
 from trailpen.app.study.study import Study
+from trailpen.app.study.tablets import remembered
+from trailpen.drivers.discovery import DESKTOP
 from trailpen.drivers.errors import DeviceError
-from trailpen.drivers.hid.reader import DeviceReader
-from trailpen.drivers.hid.replay import Replay
 from trailpen.drivers.hid.reports import Recording
-from trailpen.drivers.hid.source import HidSource
 from trailpen.drivers.hid.virtual_tablet import AREA_MM, FILE_TABLET, PAPER_TABLET
 from trailpen.drivers.pen import Source
 from trailpen.drivers.simulation.drawing import draw
 from trailpen.drivers.simulation.person import PROFILES, Person, invent_person
+from trailpen.drivers.source import open_hid, open_pendo, open_replay, open_serial
 
 #: Virtual tablets speak in the page's own coordinates.
 ON_PAGE = Alignment.scaling(*AREA_MM)
+MOUSE = "mouse"
+TABLETS = ("hid", "serial", "pendo", DESKTOP)
 
 
 @dataclass(frozen=True)
@@ -34,32 +35,56 @@ class Pen:
     setup: Setup
 
     @property
+    def is_tablet(self) -> bool:
+        return self.setup.source in TABLETS
+
+    @property
     def is_live(self) -> bool:
-        return self.setup.source == "hid"
+        return self.is_tablet or self.setup.source == MOUSE
+
+    def aligned(self, alignment: Alignment) -> "Pen":
+        return Pen(self.source, replace(self.setup, alignment=alignment))
+
+    def as_remembered(self, study: Study) -> "Pen":
+        """With the alignment and threshold that the study holds for its tablet."""
+        alignment, threshold = remembered(study, self.setup.device)
+        return Pen(
+            self.source, replace(self.setup, alignment=self.setup.alignment or alignment, threshold=threshold)
+        )
 
 
-def open_pen(
-    study: Study, name: str, sheet: Sheet, seed: int = 0, speed: Callable[[], float] = lambda: 1.0
-) -> Pen:
+def open_pen(name: str, sheet: Sheet, seed: int = 0, speed: Callable[[], float] = lambda: 1.0) -> Pen:
     """`sheet` and `seed` are for a simulated participant; `speed` is for anything but a live pen."""
     kind, _, detail = name.partition(":")
+    protocol, _, port = detail.partition(":")
     if kind == "hid" and detail:
-        source = HidSource(DeviceReader(detail))
-        return Pen(source, Setup("hid", source.device, saved_alignment(study, source.device)))
+        source = open_hid(detail)
+        return Pen(source, Setup("hid", source.device, None))
+    if kind == "serial" and port:
+        source = open_serial(protocol.lower(), port)
+        return Pen(source, Setup("serial", source.device, None))
+    if kind == "pendo" and detail:
+        source = open_pendo(detail)
+        return Pen(source, Setup("pendo", source.device, None))
     if kind == "replay" and detail.lower().endswith(".hid"):
         try:
-            source = HidSource(Replay(read_recording(Path(detail)), speed))
+            source = open_replay(read_recording(Path(detail)), speed)
         except DeviceError as error:
             raise InputError(f"{detail}: {error}") from error
-        return Pen(source, Setup("replay", source.device, saved_alignment(study, source.device)))
+        return Pen(source, Setup("replay", source.device, None))
     if kind == "replay" and detail:
         trace = read_trace(Path(detail))
-        source = HidSource(Replay(FILE_TABLET.speak(trace.time_s, trace.xy_mm, trace.pressure), speed))
+        source = open_replay(FILE_TABLET.speak(trace.time_s, trace.xy_mm, trace.pressure), speed)
         return Pen(source, Setup("replay", source.device, ON_PAGE))
     if kind == "simulate":
-        source = HidSource(Replay(simulated_recording(simulated_person(detail, seed), sheet, seed), speed))
+        source = open_replay(simulated_recording(simulated_person(detail, seed), sheet, seed), speed)
         return Pen(source, Setup("simulate", source.device, ON_PAGE))
-    raise InputError(f"{name!r} is not a source. Use hid:PATH, replay:FILE or simulate:PROFILE.")
+    if kind in (DESKTOP, MOUSE):
+        raise InputError(f"The source {kind} works in the window only. Run `trailpen` with no command.")
+    raise InputError(
+        f"{name!r} is not a source. Use hid:PATH, serial:PROTOCOL:PORT, pendo:LIBRARY, replay:FILE or "
+        "simulate:PROFILE."
+    )
 
 
 def seed_of(text: str) -> int:

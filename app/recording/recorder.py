@@ -2,25 +2,32 @@
 
 import math
 import threading
+import time
 from collections import deque
 from collections.abc import Callable
 from contextlib import ExitStack
+from functools import partial
 
 from filelock import Timeout
 
-from trailpen.analysis.trail.scoring import Score, Scorer
+from trailpen.analysis.trail.doubt import Doubt
+from trailpen.analysis.trail.scorer import Scorer
 from trailpen.analysis.trail.sheet import Sheet
 from trailpen.analysis.trail.trace import Trace
 from trailpen.app.errors import StudyError
+from trailpen.app.recording.cues import Cue, Live, due_cue
 from trailpen.app.recording.pens import Pen
-from trailpen.app.recording.tracing import to_trace
+from trailpen.app.recording.tracing import Tracer
+from trailpen.app.recording.watchdog import Watchdog, keep_awake
 from trailpen.app.recording.writer import BlockWriter
-from trailpen.app.study.blocks import Status, add_block
+from trailpen.app.study import blocks
+from trailpen.app.study.blocks import Action, ActionKind, Status
 from trailpen.app.study.study import Study
 from trailpen.app.study.visits import Visit
 from trailpen.drivers.errors import DeviceError, SourceEnded
 
 _READ_S = 0.02
+_BATCH_S = 0.004  # scoring a batch costs the same for one sample as for ten
 
 
 class Recorder:
@@ -36,7 +43,7 @@ class Recorder:
         sheet: Sheet,
         pen: Pen,
         awaits_signal: bool = False,
-        limit_s: float = math.inf,
+        seconds: float = math.inf,
     ) -> None:
         lock = study.recording_lock()
         with ExitStack() as undo:
@@ -50,21 +57,26 @@ class Recorder:
             undo.callback(lock.release)
             with study.db.transaction():
                 self.visit = find_visit()
-                self.block_id = add_block(study, self.visit.id, sheet, pen.setup, awaits_signal)
+                self.block_id = blocks.add_block(study, self.visit.id, sheet, pen.setup, awaits_signal)
+                self.limit_s = study.settings.limit_s(sheet)
             undo.pop_all()
-        self.pen = pen
+        self.pen, self._sheet = pen, sheet
         self.samples = 0
-        #: The latest live score; None if the tablet is not aligned.
-        self.score: Score | None = None
-        self._scorer = Scorer(sheet) if pen.setup.alignment else None
+        self.live = Live(pen.source.now())
+        self.actions: tuple[Action, ...] = ()
+        self._tracer, self._scorer, self._doubt = Tracer(pen.setup), Scorer(sheet), Doubt(sheet)
+        self._watchdog = Watchdog(pen.setup.device.leaves_silently)
         self._signal_s = math.inf if awaits_signal else None
-        self._deadline_s = pen.source.now() + limit_s
+        self._deadline_s = pen.source.now() + seconds
         self._device_fault: str | None = None
         self._ink: deque[Trace] = deque()
         self._stopping = threading.Event()
         self._writer = BlockWriter(study.access, self.block_id, lock)
-        self._thread = threading.Thread(target=self._run, name="recorder", daemon=True)
-        self._thread.start()
+        self._threads = [threading.Thread(target=self._run, name="recorder", daemon=True)]
+        if pen.is_tablet:
+            self._threads.append(threading.Thread(target=keep_awake, args=[self._stopping], daemon=True))
+        for thread in self._threads:
+            thread.start()
 
     @property
     def fault(self) -> str | None:
@@ -76,13 +88,23 @@ class Recorder:
 
     @property
     def awaits_signal(self) -> bool:
-        return self._signal_s == math.inf and not (self.score and self.score.early_start)
+        return self._signal_s == math.inf and not (self.live.score and self.live.score.early_start)
+
+    @property
+    def cue(self) -> Cue | None:
+        return due_cue(self._sheet, self.live, self.actions)
 
     def signal(self) -> None:
         """The examiner says "start"."""
-        if self._signal_s == math.inf:
+        if self._signal_s == math.inf and not self._stopping.is_set():
             self._signal_s = self.pen.source.now()
-            self._writer.signal(self._signal_s)
+            self._writer.change(partial(blocks.set_signal, signal_s=self._signal_s))
+
+    def note(self, kind: ActionKind) -> None:
+        if not self._stopping.is_set():
+            action = Action(self.pen.source.now(), kind)
+            self._writer.change(partial(blocks.add_action, action=action))
+            self.actions += (action,)
 
     def stop(self) -> None:
         self._stopping.set()
@@ -91,7 +113,8 @@ class Recorder:
         """Whether the block has ended and all of it is on disk."""
         if not self._writer.wait(timeout_s):
             return False
-        self._thread.join()
+        for thread in self._threads:
+            thread.join(1.0)
         return True
 
     def take_ink(self) -> list[Trace]:
@@ -100,31 +123,57 @@ class Recorder:
 
     def _run(self) -> None:
         status: Status = "interrupted"
+        fault = None
         try:
             status = self._record()
+            fault = self._watchdog.fault
         except SourceEnded:
             status = "stopped"
         except DeviceError as error:
+            fault = str(error)
             self._device_fault = f"{error} The block is kept, and marked as interrupted."
         finally:
-            end_s = self.pen.source.now()
-            self._writer.end(status, end_s)
+            self._stopping.set()
+            self._writer.end(status, self.pen.source.now(), fault)
             self.pen.source.close()
 
     def _record(self) -> Status:
         source = self.pen.source
         while True:
+            began = time.perf_counter()
             last_read = self._stopping.is_set() or source.now() >= self._deadline_s
             samples = source.read(0 if last_read else _READ_S)
             if len(samples):
                 self._writer.add(samples)
                 self.samples += len(samples)
-                self._ink.append(trace := to_trace(samples, self.pen.setup))
-                if self._scorer:
-                    self._scorer.feed(trace)
-            if self._scorer:
-                self.score = self._scorer.score(self._signal_s, source.now())
-                if self.score.completed:
-                    return "completed"
+                self._ink.append(trace := self._tracer.feed(samples))
+            score = self._follow(trace if len(samples) else None).score
+            # On a sheet that may have moved, the live score cannot tell that the person has finished.
+            if score and (score.completed or score.timed_out) and not self.live.seems_moved:
+                return "completed" if score.completed else "stopped"
             if last_read:
                 return "stopped"
+            time.sleep(max(began + _BATCH_S - time.perf_counter(), 0))
+
+    def _follow(self, trace: Trace | None) -> Live:
+        now_s, score = self.pen.source.now(), None
+        if self.pen.setup.alignment:
+            conduct = blocks.conduct_of(self._signal_s, self.limit_s, self.actions)
+            self._scorer.feed(trace, conduct.moved_on_s)
+            score = self._scorer.score(conduct, now_s)
+            self._doubt.update(self._scorer.halts, score)
+        if self.pen.is_tablet:
+            self._watchdog.check_awake()
+            self._watchdog.update(trace, now_s, score.start_s if score else None)
+        contact_s = (
+            trace.time_s[trace.down].max(initial=self.live.contact_s) if trace else self.live.contact_s
+        )
+        self.live = Live(
+            now_s,
+            score,
+            self._doubt.seems_moved,
+            self._scorer.off_since_s,
+            float(contact_s),
+            self._watchdog.silent_s,
+        )
+        return self.live

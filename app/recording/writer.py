@@ -32,11 +32,12 @@ class BlockWriter:
     def add(self, samples: Samples) -> None:
         self._samples.append(samples)
 
-    def signal(self, signal_s: float) -> None:
-        self._changes.append(partial(blocks.set_signal, signal_s=signal_s))
+    def change(self, change: Callable[[Study, str], None]) -> None:
+        """It is called with the study and the block's id, in the next commit."""
+        self._changes.append(change)
 
-    def end(self, status: blocks.Status, end_s: float) -> None:
-        self._changes.append(partial(blocks.end_block, status=status, end_s=end_s))
+    def end(self, status: blocks.Status, end_s: float, fault: str | None) -> None:
+        self.change(partial(blocks.end_block, status=status, end_s=end_s, fault=fault))
         self._ended.set()
 
     def wait(self, timeout_s: float) -> bool:

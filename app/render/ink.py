@@ -32,7 +32,9 @@ class InkPainter:
         if not inked.any():
             return QRectF()
         lines = np.hstack([np.where(np.isnan(starts), ends + 0.01, starts), ends])[inked]
-        levels = np.minimum(trace.pressure[kept][inked] * _LEVELS, _LEVELS - 1).astype(int)
+        levels = np.minimum(
+            np.nan_to_num(trace.pressure[kept][inked], nan=0.5) * _LEVELS, _LEVELS - 1
+        ).astype(int)
         for level in sorted(set(levels.tolist())):
             painter.setPen(self._pens[level])
             painter.drawLines([QLineF(*line) for line in lines[levels == level].tolist()])

@@ -1,33 +1,57 @@
 """A sheet as it is printed. Painters here work in millimetres."""
 
+from collections.abc import Sequence
+
 from PySide6.QtCore import QCoreApplication, QLineF, QPointF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QPainterPath, QPen
 
-from trailpen.analysis.trail.sheet import Sheet, Target, mark_name
+from trailpen.analysis.trail.sheet import Sheet, Target
 
 _CROSS_MM = 3.0
+_RULER_AT_MM = (55, 13)
 _FONT_PIXELS = 100
 
 
 def paint_sheet(painter: QPainter, sheet: Sheet, colour: QColor) -> None:
     painter.save()
-    painter.setBrush(Qt.BrushStyle.NoBrush)
-    painter.setPen(QPen(colour, 0.4, j=Qt.PenJoinStyle.MiterJoin))
-    for target in sheet.targets:
-        painter.drawPath(outline(target))
-        paint_text(painter, target.x_mm, target.y_mm, target.label, target.radius_mm * 1.05)
+    paint_targets(painter, sheet.targets, colour)
     captions = QCoreApplication.translate("sheet", "Start"), QCoreApplication.translate("sheet", "End")
     for target, caption in zip((sheet.route[0], sheet.route[-1]), captions, strict=True):
         paint_text(painter, target.x_mm, target.y_mm - target.radius_mm - 2.6, caption, 3.6)
+    paint_marks(painter, sheet, colour)
+    painter.restore()
+
+
+def paint_targets(painter: QPainter, targets: Sequence[Target], colour: QColor) -> None:
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    painter.setPen(QPen(colour, 0.4, j=Qt.PenJoinStyle.MiterJoin))
+    for target in targets:
+        painter.drawPath(outline(target))
+        paint_text(painter, target.x_mm, target.y_mm, target.label, target.radius_mm * 1.05)
+
+
+def paint_marks(painter: QPainter, sheet: Sheet, colour: QColor) -> None:
+    """The crosses, and the sheet's name."""
     painter.setPen(QPen(colour, 0.2))
-    for index, (x, y) in enumerate(sheet.marks_mm):
+    for x, y, letter, _ in sheet.anchors if sheet.anchors[0].letter else ():
         painter.drawLines(
             [QLineF(x - _CROSS_MM, y, x + _CROSS_MM, y), QLineF(x, y - _CROSS_MM, x, y + _CROSS_MM)]
         )
-        paint_text(painter, x + 2.6, y + 2.6, mark_name(index), 2.6)
+        paint_text(painter, x + 2.6, y + 2.6, letter, 2.6)
     width, height = sheet.page_mm
     paint_text(painter, width / 2, min(height - 8, 266), f"Trailpen · {sheet.name}", 3)
-    painter.restore()
+
+
+def paint_ruler(painter: QPainter) -> None:
+    """For checking that a printout is at its true size."""
+    (left, y), length = _RULER_AT_MM, 100
+    painter.setPen(QPen(QColor("black"), 0.2, c=Qt.PenCapStyle.FlatCap))
+    ticks = [
+        QLineF(left + at, y, left + at, y - (3 if at % 50 == 0 else 1.5)) for at in range(0, length + 1, 10)
+    ]
+    painter.drawLines([QLineF(left, y, left + length, y), *ticks])
+    caption = QCoreApplication.translate("sheet", "100 mm when printed at actual size")
+    paint_text(painter, left + length / 2, y + 2.6, caption, 2.4)
 
 
 def outline(target: Target, margin_mm: float = 0) -> QPainterPath:

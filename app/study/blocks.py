@@ -1,36 +1,58 @@
 """Blocks and their raw samples."""
 
-import hashlib
+import json
 import math
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import lru_cache
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
 from pydantic import TypeAdapter
 
 from trailpen.analysis.trail.alignment import Alignment
+from trailpen.analysis.trail.clock import Timing
+from trailpen.analysis.trail.score import Conduct, Counts
 from trailpen.analysis.trail.sheet import Sheet
-from trailpen.app.study.alignments import alignment_from_json, alignment_to_json
 from trailpen.app.study.database import new_id, now
+from trailpen.app.study.reviews import Review, parse_review
+from trailpen.app.study.sheets import keep_sheet, parse_sheet
 from trailpen.app.study.study import Study
 from trailpen.drivers.pen import SAMPLE, Device, Samples
 
 #: `completed` ended with the last target; `stopped` by the examiner, the time or the end of a file.
 Status = Literal["recording", "completed", "stopped", "interrupted"]
+StopReason = Literal["time", "cognitive", "physical", "refused", "equipment"]
+STOP_REASONS: tuple[StopReason, ...] = get_args(StopReason)
+SourceKind = Literal["hid", "serial", "pendo", "desktop", "mouse", "replay", "simulate"]
+ActionKind = Literal["pointed out", "prompted", "warned", "moved on"]
 
-_DEVICE = TypeAdapter(Device)
-_SELECT = "SELECT blocks.*, definition FROM blocks JOIN sheets ON sheets.id = sheet_id"
+_SELECT = """
+    SELECT blocks.*, definition,
+        (SELECT data FROM reviews WHERE block_id = blocks.id ORDER BY rowid DESC LIMIT 1) AS review
+    FROM blocks JOIN sheets ON sheets.id = sheet_id
+"""
+
+
+class Action(NamedTuple):
+    """Something that the examiner did, on the samples' clock."""
+
+    time_s: float
+    kind: ActionKind
 
 
 @dataclass(frozen=True)
 class Setup:
     """What a block's samples came from, and how they map to the page."""
 
-    source: Literal["hid", "replay", "simulate"]
+    source: SourceKind
     device: Device
     #: None for a tablet that was never aligned. Such a block is kept, but not scored.
     alignment: Alignment | None
+    #: Pressure up to this share of the range is a worn nib's, and no contact.
+    threshold: float = 0.0
+
+
+_SETUP = TypeAdapter(Setup)
 
 
 @dataclass(frozen=True)
@@ -40,31 +62,43 @@ class Block:
     sheet: Sheet
     started_at: str
     status: Status
-    setup: Setup
-    #: The examiner's start signal: infinite if it was awaited but never given, None if there is none.
-    signal_s: float | None
+    #: As the examiner gave it.
+    stop_reason: StopReason | None
+    #: What went wrong with the equipment.
+    fault: str | None
+    #: A recorded block has a setup, and a stopwatch block has typed counts.
+    setup: Setup | None
+    timing: Timing | None
+    typed: Counts | None
+    conduct: Conduct
+    actions: tuple[Action, ...]
     end_s: float | None
     samples: int
+    review: Review | None
+
+    @property
+    def source(self) -> str:
+        return self.setup.source if self.setup else "stopwatch"
+
+
+def conduct_of(signal_s: float | None, limit_s: float | None, actions: tuple[Action, ...]) -> Conduct:
+    moved_on_s, pointed_out_s = (
+        tuple(action.time_s for action in actions if action.kind == kind)
+        for kind in ("moved on", "pointed out")
+    )
+    return Conduct(signal_s, limit_s, moved_on_s, pointed_out_s)
 
 
 def add_block(study: Study, visit_id: str, sheet: Sheet, setup: Setup, awaits_signal: bool) -> str:
-    definition = sheet.model_dump_json()
-    sheet_id, block_id = hashlib.sha256(definition.encode()).hexdigest(), new_id()
-    row = {
-        "id": block_id,
-        "visit_id": visit_id,
-        "sheet_id": sheet_id,
-        "started_at": now(),
-        "status": "recording",
-        "source": setup.source,
-        "device": _DEVICE.dump_json(setup.device).decode(),
-        "alignment": setup.alignment and alignment_to_json(setup.alignment),
-        "awaits_signal": awaits_signal,
-    }
-    with study.db.transaction():
-        study.db.run("INSERT OR IGNORE INTO sheets VALUES (?, ?)", sheet_id, definition)
-        study.db.put("blocks", row)
-    return block_id
+    setup_json = _SETUP.dump_json(setup).decode()
+    return _add(study, visit_id, sheet, status="recording", setup=setup_json, awaits_signal=awaits_signal)
+
+
+def add_typed_block(
+    study: Study, visit_id: str, sheet: Sheet, counts: Counts, reason: StopReason | None
+) -> str:
+    status, typed = "stopped" if reason else "completed", json.dumps(asdict(counts))
+    return _add(study, visit_id, sheet, status=status, typed=typed, stop_reason=reason, awaits_signal=False)
 
 
 def append_samples(study: Study, block_id: str, samples: Samples) -> None:
@@ -79,8 +113,23 @@ def set_signal(study: Study, block_id: str, signal_s: float) -> None:
     study.db.run("UPDATE blocks SET signal_s = ? WHERE id = ?", signal_s, block_id)
 
 
-def end_block(study: Study, block_id: str, status: Status, end_s: float) -> None:
-    study.db.run("UPDATE blocks SET status = ?, end_s = ? WHERE id = ?", status, end_s, block_id)
+def add_action(study: Study, block_id: str, action: Action) -> None:
+    statement = "UPDATE blocks SET actions = json_insert(actions, '$[#]', json(?)) WHERE id = ?"
+    study.db.run(statement, json.dumps(action), block_id)
+
+
+def end_block(study: Study, block_id: str, status: Status, end_s: float, fault: str | None = None) -> None:
+    study.db.run(
+        "UPDATE blocks SET status = ?, end_s = ?, fault = ? WHERE id = ?", status, end_s, fault, block_id
+    )
+
+
+def set_stop_reason(study: Study, block_id: str, reason: StopReason | None) -> None:
+    study.db.run("UPDATE blocks SET stop_reason = ? WHERE id = ?", reason, block_id)
+
+
+def set_timing(study: Study, block_id: str, timing: Timing) -> None:
+    study.db.run("UPDATE blocks SET timing = ? WHERE id = ?", json.dumps(asdict(timing)), block_id)
 
 
 def get_block(study: Study, block_id: str) -> Block:
@@ -99,21 +148,35 @@ def load_samples(study: Study, block_id: str) -> Samples:
     return np.frombuffer(b"".join(row["data"] for row in rows), SAMPLE)
 
 
+def _add(study: Study, visit_id: str, sheet: Sheet, **columns: object) -> str:
+    block_id = new_id()
+    with study.db.transaction():
+        row = {
+            "id": block_id,
+            "visit_id": visit_id,
+            "sheet_id": keep_sheet(study, sheet),
+            "started_at": now(),
+        }
+        study.db.put("blocks", row | {"limit_s": study.settings.limit_s(sheet), **columns})
+    return block_id
+
+
 def _block(row: Any) -> Block:
-    alignment = row["alignment"] and alignment_from_json(row["alignment"])
+    signal_s = math.inf if row["awaits_signal"] and row["signal_s"] is None else row["signal_s"]
+    actions = tuple(Action(*action) for action in json.loads(row["actions"]))
+    plain = ("id", "visit_id", "started_at", "status", "stop_reason", "fault", "end_s", "samples")
     return Block(
-        id=row["id"],
-        visit_id=row["visit_id"],
-        sheet=_sheet(row["definition"]),
-        started_at=row["started_at"],
-        status=row["status"],
-        setup=Setup(row["source"], _DEVICE.validate_json(row["device"]), alignment),
-        signal_s=math.inf if row["awaits_signal"] and row["signal_s"] is None else row["signal_s"],
-        end_s=row["end_s"],
-        samples=row["samples"],
+        **{name: row[name] for name in plain},
+        sheet=parse_sheet(row["definition"]),
+        setup=row["setup"] and _setup(row["setup"]),
+        timing=row["timing"] and Timing(**json.loads(row["timing"])),
+        typed=row["typed"] and Counts(**json.loads(row["typed"])),
+        conduct=conduct_of(signal_s, row["limit_s"], actions),
+        actions=actions,
+        review=row["review"] and parse_review(row["review"]),
     )
 
 
-@lru_cache(maxsize=64)
-def _sheet(definition: str) -> Sheet:
-    return Sheet.model_validate_json(definition)
+@lru_cache(maxsize=16)
+def _setup(text: str) -> Setup:
+    return _SETUP.validate_json(text)

@@ -5,6 +5,7 @@ import re
 import unicodedata
 from dataclasses import asdict, dataclass, field, replace
 from datetime import date, datetime
+from difflib import SequenceMatcher
 from typing import Any
 
 from trailpen.app.errors import InputError
@@ -29,6 +30,10 @@ class Participant:
     hand: str = ""
     research_consent: bool = False
     id: str = field(default_factory=new_id)
+
+    @property
+    def description(self) -> str:
+        return " · ".join(filter(None, (self.code, self.name, self.born)))
 
     def age_years(self, on: date) -> float:
         """Whole years; from a year of birth alone, counted from its middle. NaN if unknown."""
@@ -57,6 +62,26 @@ def find_participant(study: Study, code: str) -> Participant | None:
     return _participant(rows[0]) if rows else None
 
 
+def lookalikes(study: Study, participant: Participant) -> list[Participant]:
+    """Others who may be the same person: by name in any order and without accents, or by day of birth."""
+    participant = _checked(participant)
+    name, year = _name_key(participant.name), participant.born[:4]
+
+    def is_alike(other: Participant) -> bool:
+        other_name, born_alike = _name_key(other.name), not (year and other.born) or other.born[:4] == year
+        if len(participant.born) > 4 and other.born == participant.born:
+            return not (name and other_name) or SequenceMatcher(None, name, other_name).ratio() >= 0.6
+        return bool(name) and name == other_name and born_alike
+
+    return [other for other in list_participants(study) if other.id != participant.id and is_alike(other)]
+
+
+def matches(participant: Participant, search: str) -> bool:
+    """Whether each word of the search is in the ID, name or date of birth, whatever its case and accents."""
+    text = _plain(f"{participant.code} {participant.name} {participant.born}")
+    return all(word in text for word in _plain(search).split())
+
+
 def get_participant(study: Study, participant_id: str) -> Participant:
     return _participant(study.db.run("SELECT * FROM participants WHERE id = ?", participant_id)[0])
 
@@ -72,6 +97,21 @@ def _participant(row: Any) -> Participant:
 def _tidy(text: str) -> str:
     """Full-width letters and digits, as Chinese keyboards type them, become the plain ones."""
     return " ".join(unicodedata.normalize("NFKC", text).split())
+
+
+def _plain(text: str) -> str:
+    text = (
+        text
+        if text.isascii()
+        else "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
+    )
+    return text.casefold().replace(",", " ")
+
+
+def _name_key(name: str) -> str:
+    """Chinese names are typed with or without a space, so their characters keep their order."""
+    words = _plain(name).replace("-", " ").replace(".", " ").split()
+    return "".join(words if unicodedata.east_asian_width(name[:1] or " ") == "W" else sorted(words))
 
 
 def _checked(participant: Participant) -> Participant:

@@ -3,7 +3,7 @@
 CREATE TABLE study (
     id TEXT PRIMARY KEY,
     name TEXT NOT NULL,
-    test TEXT NOT NULL,
+    settings TEXT NOT NULL,
     demo INTEGER NOT NULL,
     created_at TEXT NOT NULL
 );
@@ -24,7 +24,10 @@ CREATE TABLE visits (
     participant_id TEXT NOT NULL REFERENCES participants,
     started_at TEXT NOT NULL,
     examiner TEXT NOT NULL,
-    diagnosis TEXT
+    diagnosis TEXT,
+    form INTEGER NOT NULL,
+    conditions TEXT NOT NULL,
+    note TEXT NOT NULL
 );
 CREATE INDEX visits_by_participant ON visits (participant_id);
 
@@ -34,19 +37,30 @@ CREATE TABLE sheets (
     definition TEXT NOT NULL
 );
 
+-- The site's own sheets, which take the place of the built-in ones.
+CREATE TABLE own_sheets (
+    role TEXT PRIMARY KEY,
+    sheet_id TEXT NOT NULL REFERENCES sheets
+);
+
 CREATE TABLE blocks (
     id TEXT PRIMARY KEY,
     visit_id TEXT NOT NULL REFERENCES visits,
     sheet_id TEXT NOT NULL REFERENCES sheets,
     started_at TEXT NOT NULL,
     status TEXT NOT NULL,
-    source TEXT NOT NULL,
-    device TEXT NOT NULL,
-    alignment TEXT,
+    stop_reason TEXT,
+    fault TEXT,
+    -- A recorded block has a setup, and its timing once it has ended. A stopwatch block has typed counts.
+    setup TEXT,
+    timing TEXT,
+    typed TEXT,
+    limit_s REAL,
     -- These times are on the samples' clock.
     awaits_signal INTEGER NOT NULL,
     signal_s REAL,
     end_s REAL,
+    actions TEXT NOT NULL DEFAULT '[]',  -- what the examiner did: a list of [time, kind]
     samples INTEGER NOT NULL DEFAULT 0
 );
 CREATE INDEX blocks_by_visit ON blocks (visit_id);
@@ -63,16 +77,24 @@ BEGIN
     SELECT RAISE(ABORT, 'raw samples are never changed');
 END;
 
-CREATE TABLE alignments (
+-- Rows are only added. A block's latest review counts.
+CREATE TABLE reviews (
+    id TEXT PRIMARY KEY,
+    block_id TEXT NOT NULL REFERENCES blocks,
+    data TEXT NOT NULL
+);
+CREATE INDEX reviews_by_block ON reviews (block_id);
+
+CREATE TABLE tablets (
     device_key TEXT PRIMARY KEY,
-    alignment TEXT NOT NULL,
-    tapped_at TEXT NOT NULL
+    alignment TEXT,
+    threshold REAL NOT NULL DEFAULT 0
 );
 
--- Recomputed whenever the version differs.
-CREATE TABLE features (
+-- Recomputed whenever the stamp differs.
+CREATE TABLE measures (
     block_id TEXT PRIMARY KEY REFERENCES blocks,
-    version INTEGER NOT NULL,
+    stamp TEXT NOT NULL,
     data TEXT NOT NULL
 );
 

@@ -12,6 +12,7 @@ from filelock import FileLock, Timeout
 from trailpen.app.errors import InputError, StudyError
 from trailpen.app.study import keys
 from trailpen.app.study.database import Database, new_id, now
+from trailpen.app.study.settings import Settings
 
 DATABASE_FILE = "study.db"
 #: The demo study's account. Everyone knows it, so the demo study protects nothing.
@@ -44,6 +45,19 @@ class Study:
         self.name: str = row["name"]
         self.is_demo = bool(row["demo"])
 
+    @property
+    def settings(self) -> Settings:
+        return Settings.from_json(self.db.run("SELECT settings FROM study")[0][0])
+
+    def change_settings(self, settings: Settings) -> None:
+        """Blocks keep the limit under which they were given."""
+        with self.db.transaction():
+            if settings.test != self.settings.test:
+                if self.db.run("SELECT 1 FROM blocks LIMIT 1"):
+                    raise InputError("A study keeps to one test once it has visits. Create another study.")
+                self.db.run("DELETE FROM own_sheets")
+            self.db.run("UPDATE study SET settings = ?", settings.to_json())
+
     def recording_lock(self) -> FileLock:
         """Held while a block is recorded. The system frees it if the program dies."""
         return FileLock(self.access.folder / "recording.lock", timeout=0, mode=0o600, thread_local=False)
@@ -63,9 +77,12 @@ class Study:
                 self.db.run("UPDATE blocks SET status = 'interrupted' WHERE status = 'recording'")
 
 
-def create_study(folder: Path, user: str, passphrase: str, demo: bool = False) -> tuple[Access, str]:
+def create_study(
+    folder: Path, user: str, passphrase: str, test: str = "shape", demo: bool = False
+) -> tuple[Access, str]:
     """Returns the first account's access, and the recovery key, which is not kept anywhere."""
     check_free(folder)
+    settings = Settings.of(test)
     if not keys.account_name(user):
         raise InputError("The user name is empty. Give the first account a name.")
     access = Access(folder.resolve(), keys.account_name(user), secrets.token_bytes(32))
@@ -82,7 +99,7 @@ def create_study(folder: Path, user: str, passphrase: str, demo: bool = False) -
     except OSError as error:
         raise InputError(f"{folder} cannot be created: {error.strerror}. Choose another place.") from error
     try:
-        _create_tables(access, demo)
+        _create_tables(access, settings, demo)
         keyring.save(folder)
     except BaseException:
         for name in (DATABASE_FILE, keys.SPARE_FILE):
@@ -114,11 +131,14 @@ def sign_in(folder: Path, user: str, passphrase: str) -> Access:
     return Access(folder.resolve(), keys.account_name(user), key)
 
 
-def _create_tables(access: Access, demo: bool) -> None:
+def _create_tables(access: Access, settings: Settings, demo: bool) -> None:
     schema = files("trailpen.app.study").joinpath("schema.sql").read_text(encoding="utf-8")
     with closing(Database(access.folder / DATABASE_FILE, access.key)) as db:
         db.run_script(
             f"PRAGMA journal_mode = WAL; BEGIN; {schema} PRAGMA user_version = {keys.FORMAT}; COMMIT;"
         )
         name = "Demo" if demo else access.folder.name
-        db.put("study", {"id": new_id(), "name": name, "test": "shape", "demo": demo, "created_at": now()})
+        db.put(
+            "study",
+            {"id": new_id(), "name": name, "settings": settings.to_json(), "demo": demo, "created_at": now()},
+        )

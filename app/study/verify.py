@@ -8,6 +8,7 @@ from trailpen.drivers.pen import SAMPLE
 
 _BLOCKS = """
     SELECT blocks.id, code AS participant, json_extract(definition, '$.name') AS sheet, status, samples,
+        coalesce(json_extract(setup, '$.source'), 'stopwatch') AS source,
         (SELECT total(length(data)) FROM chunks WHERE block_id = blocks.id) AS stored_bytes
     FROM blocks
     JOIN sheets ON sheets.id = sheet_id

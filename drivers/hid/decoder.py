@@ -1,4 +1,4 @@
-"""Input reports to samples, in device counts exactly as the descriptor states them."""
+"""Input reports to samples, in device counts exactly as the descriptor or the maker's layout states them."""
 
 import hashlib
 from collections.abc import Sequence
@@ -7,40 +7,51 @@ from operator import itemgetter
 import numpy as np
 from numpy.typing import NDArray
 
-from trailpen.drivers.errors import DeviceError
-from trailpen.drivers.hid.descriptor import DescriptorError, Field
-from trailpen.drivers.hid.pen_reports import PenReport, find_pen_reports
-from trailpen.drivers.hid.reports import Identity, Report
-from trailpen.drivers.pen import SAMPLE, Device, Flag, Mode, Samples
+from trailpen.drivers.hid import layouts
+from trailpen.drivers.hid.descriptor import Field
+from trailpen.drivers.hid.pen_reports import PenReport
+from trailpen.drivers.hid.reports import Identity
+from trailpen.drivers.hid.routes import find_route
+from trailpen.drivers.packet import Flag
+from trailpen.drivers.pen import SAMPLE, Device, Mode, Samples, samples_of
+from trailpen.drivers.profiles import Profile
+from trailpen.drivers.transport import Report
 
 _AXES = ("x", "y", "pressure")
 _Bytes = NDArray[np.uint8]
 
 
-class Decoder:
+class HidDecoder:
     def __init__(self, identity: Identity) -> None:
-        try:
-            self._pens = find_pen_reports(identity.descriptor)
-        except DescriptorError as error:
-            raise DeviceError(f"{identity.name} cannot be read: {error}.") from error
-        if not self._pens:
-            raise DeviceError(
-                f"{identity.name} describes no pen with position and pressure. "
-                "Choose another of the tablet's interfaces, or another tablet."
-            )
-        layout = hashlib.sha256(identity.descriptor).hexdigest()[:16]
+        route, profile = find_route(identity), identity.profile
+        self._pens, self._layout = route.pens, None
+        if route.layout:
+            self._layout, mode, size_mm = layouts.describe(route.layout, identity)
+            modes, form = {0: mode}, f"{mode.x_range[1]}x{mode.y_range[1]}"
+        else:
+            modes = {pen.report_id: _mode(pen, profile) for pen in route.pens}
+            size_mm = profile.size_mm if profile and profile.product_ids else None
+            form = hashlib.sha256(identity.descriptor).hexdigest()[:16]
         self.device = Device(
             name=identity.name,
-            key=f"hid:{identity.vendor_id:04x}:{identity.product_id:04x}:{layout}:{identity.serial}",
-            modes={pen.report_id: _mode(pen) for pen in self._pens},
-            declared_size_mm=self._pens[0].declared_size_mm,
+            key=f"hid:{identity.vendor_id:04x}:{identity.product_id:04x}:{form}:{identity.serial}",
+            modes=modes,
+            size_mm=size_mm,
+            declared_size_mm=route.pens[0].declared_size_mm if route.pens else None,
+            leaves_silently=route.layout in ("huion", "wacom1"),
         )
+
+    def feed(self, reports: Sequence[Report]) -> Samples:
+        return self.decode(reports)[1]
 
     def decode(self, reports: Sequence[Report]) -> tuple[NDArray[np.intp], Samples]:
         """The positions of the pen reports among `reports`, and their samples.
 
         Battery, touch and button reports are passed over, as is one too short to hold the pen's values.
         """
+        if self._layout:
+            readings = [(time_s, self._layout.read(data)) for time_s, data in reports]
+            return np.flatnonzero([bool(reading) for _, reading in readings]), samples_of(readings)
         samples = np.zeros(len(reports), SAMPLE)
         samples["time_s"] = list(map(itemgetter(0), reports))
         payloads = list(map(itemgetter(1), reports))
@@ -56,9 +67,16 @@ class Decoder:
         return np.flatnonzero(is_pen), samples if is_pen.all() else samples[is_pen]
 
 
-def _mode(pen: PenReport) -> Mode:
-    x_range, y_range, pressure_range = (pen.fields[axis].logical for axis in _AXES)
-    return Mode(x_range, y_range, pressure_range, tuple(sorted(pen.fields.keys() - _AXES)))
+def _mode(pen: PenReport, profile: Profile | None) -> Mode:
+    x_range, y_range, (low, high) = (pen.fields[axis].logical for axis in _AXES)
+    return Mode(
+        x_range,
+        y_range,
+        (low, max(high, profile.pressure_max) if profile and profile.pressure_max else high),
+        tuple(sorted(pen.fields.keys() - _AXES)),
+        {name: 1 << pen.fields[name].bits for name in ("scan_time", "sequence") if name in pen.fields},
+        pressure_big_endian=bool(profile and profile.pressure_big_endian),
+    )
 
 
 def _fill(

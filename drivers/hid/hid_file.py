@@ -3,12 +3,13 @@
 import math
 
 from trailpen.drivers.errors import DeviceError
-from trailpen.drivers.hid.reports import Identity, Recording, Report
+from trailpen.drivers.hid.reports import Identity, Recording
+from trailpen.drivers.transport import Report
 
 
 def parse_recording(text: str) -> Recording:
     """Raises DeviceError, naming the line, if the text is damaged."""
-    name, ids = "Recorded tablet", (0, 0)
+    name, ids, firmware, parameters = "Recorded tablet", (0, 0), "", b""
     descriptor: bytes | None = None
     reports: list[Report] = []
     for number, line in enumerate(text.splitlines(), 1):
@@ -22,6 +23,10 @@ def parse_recording(text: str) -> Recording:
                 descriptor = _counted_bytes(rest)
             elif kind == "N":
                 name = rest.strip() or name
+            elif kind == "# firmware":
+                firmware = rest.strip()
+            elif kind == "# parameters":
+                parameters = _counted_bytes(rest)
             elif kind == "I":
                 _bus, vendor, product = rest.split()
                 ids = int(vendor, 16), int(product, 16)
@@ -31,7 +36,32 @@ def parse_recording(text: str) -> Recording:
             ) from None
     if descriptor is None:
         raise DeviceError("It has no report descriptor (a line that starts with 'R:'). Use a .hid recording.")
-    return Recording(Identity(name, *ids, descriptor), reports)
+    return Recording(Identity(name, *ids, descriptor, "", firmware, parameters), reports)
+
+
+def format_recording(recording: Recording) -> str:
+    """With times from 0 and no serial number, so that the file can be sent to others."""
+    identity, start_s = recording.identity, recording.reports[0][0] if recording.reports else 0
+    lines = [
+        f"R: {_counted(identity.descriptor)}",
+        f"N: {_one_line(identity.name)}",
+        f"I: 3 {identity.vendor_id:04x} {identity.product_id:04x}",
+    ]
+    if identity.firmware or identity.parameters:
+        lines += [
+            f"# firmware: {_one_line(identity.firmware)}",
+            f"# parameters: {_counted(identity.parameters)}",
+        ]
+    lines += [f"E: {time_s - start_s:013.6f} {_counted(data)}" for time_s, data in recording.reports]
+    return "\n".join(lines) + "\n"
+
+
+def _counted(data: bytes) -> str:
+    return f"{len(data)} {data.hex(' ')}"
+
+
+def _one_line(text: str) -> str:
+    return "".join(filter(str.isprintable, text))
 
 
 def _report(text: str) -> Report:

@@ -6,7 +6,8 @@ from collections.abc import Callable
 from itertools import accumulate
 
 from trailpen.drivers.errors import SourceEnded
-from trailpen.drivers.hid.reports import Recording, Report
+from trailpen.drivers.hid.reports import Recording
+from trailpen.drivers.transport import Report
 
 _MOST_REPORTS_A_READ = 200
 _TICK_S = 0.004
@@ -18,7 +19,6 @@ class Replay:
     def __init__(
         self, recording: Recording, speed: Callable[[], float], clock: Callable[[], float] = time.perf_counter
     ) -> None:
-        self.identity = recording.identity
         self._reports = recording.reports
         self._due_s = list(accumulate((time_s for time_s, _ in recording.reports), max))
         self._speed = speed

@@ -1,10 +1,9 @@
-"""What a HID transport hands over: who the device is, and its time-stamped reports."""
+"""Who a HID device is, and a recording of its reports."""
 
 from dataclasses import dataclass
-from typing import Protocol
 
-#: The time it was read, and its bytes, beginning with the report id.
-Report = tuple[float, bytes]
+from trailpen.drivers.profiles import Profile, find_profile
+from trailpen.drivers.transport import Report
 
 
 @dataclass(frozen=True)
@@ -14,21 +13,16 @@ class Identity:
     product_id: int
     descriptor: bytes
     serial: str = ""
+    #: A Huion tablet's USB strings 201 and 200, where they can be read; the second without its header.
+    firmware: str = ""
+    parameters: bytes = b""
+
+    @property
+    def profile(self) -> Profile | None:
+        return find_profile(self.vendor_id, self.product_id, self.firmware)
 
 
 @dataclass(frozen=True)
 class Recording:
     identity: Identity
     reports: list[Report]
-
-
-class Transport(Protocol):
-    """Like a Source, but it yields undecoded reports."""
-
-    identity: Identity
-
-    def now(self) -> float: ...
-
-    def read(self, timeout_s: float) -> list[Report]: ...
-
-    def close(self) -> None: ...

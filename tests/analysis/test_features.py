@@ -7,7 +7,7 @@ import pytest
 from tests.traces import ZIGZAG, scripted, trace_of
 from trailpen.analysis.trail.features import block_features
 from trailpen.analysis.trail.jerk import mean_jerk_mm_s3
-from trailpen.analysis.trail.placement import score_trace
+from trailpen.analysis.trail.scoring import score_trace
 from trailpen.analysis.trail.template import (
     clean_in_time,
     distances_between,

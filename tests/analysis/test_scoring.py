@@ -7,9 +7,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.traces import IN_THE_WAY, TRAILS, TWIN, ZIGZAG, scripted, trace_of
-from trailpen.analysis.trail.placement import score_trace
-from trailpen.analysis.trail.scoring import Scorer
-from trailpen.analysis.trail.sheet import Shapes, built_in_sheet
+from tests.trail_cases import invent
+from trailpen.analysis.trail.catalogue import all_names, built_in_sheet
+from trailpen.analysis.trail.doubt import Doubt
+from trailpen.analysis.trail.score import Conduct
+from trailpen.analysis.trail.scorer import Scorer
+from trailpen.analysis.trail.scoring import recognise, score_trace
+from trailpen.analysis.trail.sheet import Shapes, Sheet
 from trailpen.app.files.sheets import find_sheet
 from trailpen.app.files.traces import read_trace
 from trailpen.drivers.simulation.drawing import draw
@@ -22,8 +26,8 @@ def load(name):
     return read_trace(TRAILS / f"{name}.csv"), find_sheet(str(TRAILS / f"{name}.sheet.json"))
 
 
-def score(*steps, **timing):
-    return score_trace(scripted(*steps), ZIGZAG, **timing).score
+def score(*steps, **conduct):
+    return score_trace(scripted(*steps), ZIGZAG, Conduct(**conduct)).score
 
 
 @pytest.mark.parametrize("name", EXPECTED)
@@ -40,7 +44,7 @@ def test_live_scoring_agrees_with_the_stored_trace_however_it_is_cut(name, seed)
     for rows in np.split(np.arange(len(trace)), np.sort(np.random.default_rng(seed).choice(len(trace), 300))):
         scorer.feed(trace[rows])
     scorer.finish()
-    assert scorer.score() == score_trace(trace, sheet).score
+    assert scorer.score(Conduct()) == score_trace(trace, sheet).score
 
 
 def test_the_clock_stops_2_mm_short_of_the_last_shape():
@@ -93,7 +97,7 @@ def test_a_scribble_or_the_wrong_sheet_is_not_taken_for_a_moved_one(seed):
     corners = map(tuple, np.random.default_rng(seed).uniform(20, (190, 250), (60, 2)))
     for trace in (scripted(*corners), load(list(EXPECTED)[seed])[0]):
         found = score_trace(trace, built_in_sheet("shape-A")).score
-        assert (found.completed, found.sheet_moved) == (False, False)
+        assert (found.completed, found.sheet_moved, found.follows_sheet) == (False, False, False)
 
 
 def test_simulated_errors_and_lifts_are_found():
@@ -106,3 +110,73 @@ def test_simulated_errors_and_lifts_are_found():
         )
         found = score_trace(trace_of(drawn.time_s, drawn.xy_mm, drawn.pressure), sheet).score
         assert (found.completed, len(found.mistakes), found.pen_lifts) == (True, drawn.errors, drawn.lifts)
+
+
+def invented(seed, moved=False):
+    case = invent(seed, moved)
+    return trace_of(case.time_s, case.xy_mm, case.pressure), Sheet(**case.sheet), case.expected
+
+
+@pytest.mark.parametrize(("moved", "share"), [(False, 0.98), (True, 0.95)])
+def test_an_independent_simulators_mixed_recordings_are_right_in_every_count(moved, share):
+    right = []
+    for trace, sheet, expected in (invented(seed, moved) for seed in range(7000, 7200)):
+        found = score_trace(trace, sheet).score.summary()
+        right.append({key: found[key] for key in expected} == pytest.approx(expected, abs=0.25))
+    assert np.mean(right) >= share
+
+
+def test_the_sheet_that_was_really_drawn_on_is_named():
+    other = built_in_sheet("shape-A-form3")
+    scored = score_trace(scripted(*((t.x_mm, t.y_mm) for t in other.route)), built_in_sheet("shape-A"))
+    assert not scored.score.follows_sheet
+    assert recognise(scored, map(built_in_sheet, all_names())) == other.name
+
+
+def test_a_sheet_that_slips_midway_is_scored_where_it_lay_before_and_after():
+    sheet = built_in_sheet("shape-B")
+    points = Shapes(sheet.route).points
+    points[11:] = points[11:] * np.exp(0.03j) + 14 - 9j
+    steps = [step for point in points for step in ((point.real, point.imag), ("rest", 0.5))]
+    found = score_trace(scripted(*steps), sheet).score
+    assert (found.completed, found.mistakes, found.sheet_moved) == (True, (), True)
+
+
+def test_the_time_limit_cuts_the_block_off():
+    found = score(1, 2, 3, ("rest", 9), TWIN, 3, 4, 5, 6, limit_s=10)
+    assert (found.timed_out, found.completion_s, len(found.reached), found.mistakes) == (True, None, 3, ())
+    assert found.elapsed_s == pytest.approx(10)
+
+
+def test_the_examiner_can_move_the_due_target_on():
+    found = score(1, 2, ("rest", 2), 4, 5, 6, signal_s=0, moved_on_s=(2.0,))
+    assert (found.completed, found.mistakes, found.reached[2].how) == (True, (), "moved on")
+
+
+@pytest.mark.parametrize(("keys_s", "self_corrected"), [((), True), ((2.5,), False), ((4.8,), True)])
+def test_an_error_is_self_corrected_if_the_pen_went_back_before_the_key(keys_s, self_corrected):
+    steps = 1, 2, TWIN, ("rest", 1), 2, ("rest", 1), 3, 4, 5, 6
+    (mistake,) = score(*steps, signal_s=0, pointed_out_s=keys_s).mistakes
+    assert mistake.self_corrected == self_corrected
+
+
+def test_each_target_has_its_time_and_the_first_minute_its_count():
+    found = score(1, 2, ("rest", 20), 3, 4, ("rest", 40), 5, 6).summary()
+    assert found["target_times_s"] == pytest.approx([0, 1, 21, 1, 41, 1], abs=0.1)
+    assert found["first_minute_targets"] == 4
+    assert score(1, 2, 3).first_minute_targets is None
+
+
+def doubted_share(trace, sheet):
+    scorer, doubt, doubts = Scorer(sheet), Doubt(sheet), []
+    for rows in np.array_split(np.arange(len(trace)), 100):
+        scorer.feed(trace[rows])
+        doubt.update(scorer.halts, scorer.score(Conduct()))
+        doubts.append(doubt.seems_moved)
+    return np.mean(doubts)
+
+
+def test_a_moved_sheet_is_doubted_while_drawing_and_one_in_place_hardly_ever():
+    in_place, moved = ([doubted_share(*invented(seed, m)[:2]) for seed in range(20)] for m in (False, True))
+    assert np.mean(in_place) < 0.05
+    assert np.median(moved) > 0.85

@@ -9,45 +9,16 @@ import numpy as np
 import pytest
 
 from tests.commands import refusal, result, start
+from tests.recording import SHEET, record, start_recording, stored
 from tests.shared import DATA, needs_shared
 from tests.tablet import report
 from tests.traces import TRAILS
-from trailpen.analysis.trail.sheet import built_in_sheet
 from trailpen.app.errors import StudyError
 from trailpen.app.recording.pens import open_pen
 from trailpen.app.recording.recorder import Recorder
 from trailpen.app.study import blocks
 from trailpen.app.study.participants import Participant, find_participant, list_participants, save_participant
-from trailpen.app.study.visits import add_visit, visits_of
-
-SHEET = built_in_sheet("shape-A-practice")
-
-
-def record(study, source, *options, sheet=SHEET.name):
-    return (
-        "record",
-        "--study",
-        study.access.folder,
-        "--participant",
-        "P1",
-        "--sheet",
-        sheet,
-        "--source",
-        source,
-        *options,
-    )
-
-
-def start_recording(study, source):
-    process = start(*record(study, source))
-    assert process.stderr.readline().startswith("Recording")
-    return process
-
-
-def stored(study):
-    (visit,) = visits_of(study, find_participant(study, "P1").id)
-    (block,) = blocks.blocks_of(study, visit.id)
-    return block, blocks.load_samples(study, block.id)
+from trailpen.app.study.visits import add_visit
 
 
 def recorder_of(study, pen):
@@ -91,16 +62,6 @@ def test_kill_9_loses_at_most_a_quarter_second_and_the_study_reopens(study, tabl
     (block,) = found["blocks"]
     assert (found["ok"], block["participant"], block["status"]) == (True, "P1", "interrupted")
     assert block["samples"] >= sum(time_s < killed_s - 0.25 for time_s in sent_s)
-
-
-def test_an_unplugged_tablet_keeps_every_sample_and_marks_the_block(study, tablet):
-    process = start_recording(study, tablet.source)
-    tablet.send([report(n, 50, 0.5) for n in range(100)])
-    tablet.unplug()
-    _, errors = process.communicate()
-    block, samples = stored(study)
-    assert (process.returncode, block.status, len(samples)) == (2, "interrupted", 100)
-    assert errors.count("unplugged") == 1
 
 
 def test_a_second_program_neither_records_nor_interrupts_and_ctrl_c_stops(study, tablet):
@@ -151,7 +112,7 @@ def test_samples_wait_in_memory_while_the_disk_is_full(study, monkeypatch):
 
     monkeypatch.setattr(blocks, "append_samples", append_unless_full)
     full.set()
-    recorder = recorder_of(study, open_pen(study, "simulate:mci", SHEET, speed=lambda: math.inf))
+    recorder = recorder_of(study, open_pen("simulate:mci", SHEET, speed=lambda: math.inf))
     assert failed.wait(10)
     assert not recorder.wait(0.3)
     assert "wait in memory" in recorder.fault

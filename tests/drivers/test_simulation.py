@@ -1,6 +1,7 @@
 import numpy as np
 
-from trailpen.analysis.trail.sheet import Shapes, built_in_sheet
+from trailpen.analysis.trail.catalogue import built_in_sheet
+from trailpen.analysis.trail.sheet import Shapes
 from trailpen.drivers.simulation.drawing import draw
 from trailpen.drivers.simulation.person import invent_person
 

@@ -10,7 +10,7 @@ from tests.commands import PASSPHRASE, USER
 from tests.shared import DATA, needs_shared
 from trailpen.app.gui.account_dialogs import RecoveryKeyDialog, StudyDialog
 from trailpen.app.gui.canvas import Canvas
-from trailpen.app.gui.screen_panel import ScreenPanel
+from trailpen.app.gui.results.screen_panel import ScreenPanel
 from trailpen.app.recording.desk import Step
 from trailpen.app.study.blocks import blocks_of
 from trailpen.app.study.participants import Participant, save_participant

@@ -1,0 +1,75 @@
+"""A person's corrections to a score. Each gives a new score, or refuses what cannot have happened."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from trailpen.analysis.errors import AnalysisError
+from trailpen.analysis.trail.route import NEAR_MM
+from trailpen.analysis.trail.score import Kind, Mistake, Reach, Score
+from trailpen.analysis.trail.sheet import Shapes, Sheet, Target
+from trailpen.analysis.trail.trace import Trace
+
+
+def target_at(trace: Trace, sheet: Sheet, time_s: float) -> Target | None:
+    """The one that the pen was on or near."""
+    seen = trace[(trace.time_s <= time_s) & ~np.isnan(trace.xy_mm[:, 0])]
+    if not len(seen):
+        return None
+    gaps_mm = Shapes(sheet.targets).gaps_mm(seen.xy_mm[-1])
+    return sheet.targets[gaps_mm.argmin()] if gaps_mm.min() <= NEAR_MM else None
+
+
+def reject_error(score: Score, index: int) -> Score:
+    return replace(score, mistakes=score.mistakes[:index] + score.mistakes[index + 1 :])
+
+
+def add_error(score: Score, time_s: float, kind: Kind, target: Target | None = None) -> Score:
+    if score.start_s is None or not score.start_s <= time_s <= score.end_s:
+        raise AnalysisError("An error must lie between the start and the end. Move one of those first.")
+    mistakes = sorted([*score.mistakes, Mistake(time_s, kind, target)], key=lambda mistake: mistake.time_s)
+    return replace(score, mistakes=tuple(mistakes))
+
+
+def add_reach(score: Score, time_s: float) -> Score:
+    """The target that was due at that time was reached then. A skipped one no longer counts as skipped."""
+    if score.start_s is None or time_s < score.start_s:
+        raise AnalysisError("A target cannot be reached before the start. Move the start first.")
+    at = sum(reach.time_s < time_s for reach in score.reached)
+    if at == score.route_length:
+        raise AnalysisError("The last target was reached before then. Move the end instead.")
+    reached = (*score.reached[:at], Reach(time_s, "added"), *score.reached[at + 1 :])
+    score = replace(score, reached=reached, follows_sheet=True)
+    return _ending(score, reached[-1].time_s if score.completed else max(score.end_s, time_s))
+
+
+def reject_reach(score: Score, index: int, trace_end_s: float) -> Score:
+    """Rejecting the furthest target leaves it due; any other counts as skipped."""
+    if index == len(score.reached) - 1:
+        return replace(
+            score, reached=score.reached[:-1], end_s=trace_end_s if score.completed else score.end_s
+        )
+    skipped = replace(score.reached[index], how="skipped")
+    return replace(score, reached=(*score.reached[:index], skipped, *score.reached[index + 1 :]))
+
+
+def move_start(score: Score, time_s: float) -> Score:
+    if time_s >= score.end_s:
+        raise AnalysisError("The start must come before the end. Choose an earlier moment.")
+    mistakes = tuple(mistake for mistake in score.mistakes if mistake.time_s >= time_s)
+    return replace(score, start_s=time_s, mistakes=mistakes, early_start=False, timed_out=False)
+
+
+def move_end(score: Score, time_s: float) -> Score:
+    """In a finished block's last stroke, this moves the finish. Earlier, the block becomes unfinished."""
+    if score.start_s is None or time_s <= score.start_s:
+        raise AnalysisError("The end must come after the start. Choose a later moment.")
+    reached = tuple(reach for reach in score.reached if reach.time_s <= time_s)
+    if score.completed and len(reached) >= score.route_length - 1:
+        reached = (*score.reached[:-1], replace(score.reached[-1], time_s=time_s))
+    return _ending(replace(score, reached=reached), time_s)
+
+
+def _ending(score: Score, end_s: float) -> Score:
+    mistakes = tuple(mistake for mistake in score.mistakes if mistake.time_s <= end_s)
+    return replace(score, end_s=end_s, mistakes=mistakes, timed_out=score.timed_out and end_s == score.end_s)

@@ -1,0 +1,157 @@
+"""Commands that add to a visit, or correct it."""
+
+from typing import Annotated
+
+import typer
+
+from trailpen.app.cli.terminal import (
+    ParticipantOption,
+    SheetOption,
+    StudyOption,
+    VisitOption,
+    open_study,
+    print_json,
+)
+from trailpen.app.errors import InputError
+
+ReasonOption = Annotated[
+    str | None,
+    typer.Option("--stopped", help="Why it is unfinished: time, cognitive, physical, refused or equipment."),
+]
+
+
+def diagnose(
+    folder: StudyOption,
+    code: ParticipantOption,
+    diagnosis: Annotated[str, typer.Option(help="healthy, mci, ad or none.")],
+    number: VisitOption = None,
+) -> None:
+    """Enter the clinic's diagnosis at a visit, for training."""
+    from trailpen.app.operations.finding import find_visit
+    from trailpen.app.study.visits import set_diagnosis
+
+    label = diagnosis.strip().lower()
+    with open_study(folder) as study:
+        set_diagnosis(study, find_visit(study, code, number).id, None if label == "none" else label)
+
+
+def note(
+    folder: StudyOption,
+    code: ParticipantOption,
+    present: Annotated[list[str] | None, typer.Option(help="vision, motor, alphabet or practice.")] = None,
+    limiting: Annotated[list[str] | None, typer.Option(help="One of those, if it limited the test.")] = None,
+    absent: Annotated[list[str] | None, typer.Option(help="One of those, to take it back.")] = None,
+    text: str | None = None,
+    number: VisitOption = None,
+) -> None:
+    """Note what may have affected a visit."""
+    from trailpen.app.operations.finding import find_visit
+    from trailpen.app.study.visits import set_notes
+
+    with open_study(folder) as study:
+        visit = find_visit(study, code, number)
+        conditions = (
+            visit.conditions | dict.fromkeys(present or (), False) | dict.fromkeys(limiting or (), True)
+        )
+        conditions = {name: limited for name, limited in conditions.items() if name not in (absent or ())}
+        set_notes(study, visit.id, conditions, visit.note if text is None else text)
+
+
+def move_visit(
+    folder: StudyOption,
+    code: ParticipantOption,
+    to: Annotated[str, typer.Option(metavar="ID", help="The participant whose visit it really is.")],
+    number: VisitOption = None,
+) -> None:
+    """Move a visit that was filed under the wrong person."""
+    from trailpen.app.operations.finding import find_visit, known_participant
+    from trailpen.app.study import visits
+
+    with open_study(folder) as study:
+        visits.move_visit(study, find_visit(study, code, number).id, known_participant(study, to).id)
+
+
+def stopwatch(
+    folder: StudyOption,
+    code: ParticipantOption,
+    sheet_name: SheetOption,
+    time: Annotated[str, typer.Option(help="83.5, or 1:23.")] = "",
+    stopped: ReasonOption = None,
+    reached: Annotated[int | None, typer.Option(help="Targets reached, if unfinished.")] = None,
+    errors: int | None = None,
+    lifts: int | None = None,
+    prompts: int | None = None,
+    new_visit: Annotated[bool, typer.Option("--new-visit", help="Do not add to today's visit.")] = False,
+) -> None:
+    """Enter a block that was timed by hand."""
+    from trailpen.analysis.trail.score import Counts
+    from trailpen.app.files.sheets import find_sheet
+    from trailpen.app.operations.finding import known_participant, todays_visit
+    from trailpen.app.operations.scores import score_block
+    from trailpen.app.operations.stopwatch import parse_reason, parse_seconds, type_block
+    from trailpen.app.study.blocks import get_block
+
+    sheet, counts = find_sheet(sheet_name), Counts(parse_seconds(time), reached, errors, lifts, prompts)
+    with open_study(folder) as study, study.db.transaction():
+        visit = todays_visit(study, known_participant(study, code), new_visit)
+        block_id = type_block(study, visit.id, sheet, counts, parse_reason(stopped))
+        summary = score_block(study, get_block(study, block_id)).summary()
+    print_json({"participant": code} | summary)
+
+
+def review(
+    folder: StudyOption,
+    code: ParticipantOption,
+    block: Annotated[int, typer.Option(min=1, help="Its place in the visit, from 1.")],
+    number: VisitOption = None,
+    accept: Annotated[bool, typer.Option("--accept", help="Accept the score as it stands.")] = False,
+    reject_error: Annotated[list[int] | None, typer.Option(metavar="N")] = None,
+    reject_target: Annotated[list[int] | None, typer.Option(metavar="N")] = None,
+    add_error: Annotated[list[float] | None, typer.Option(metavar="SECONDS")] = None,
+    kind: Annotated[
+        str, typer.Option(help="Of added errors: set-shifting, sequencing or skip.")
+    ] = "sequencing",
+    add_target: Annotated[list[float] | None, typer.Option(metavar="SECONDS")] = None,
+    start: Annotated[float | None, typer.Option(metavar="SECONDS")] = None,
+    end: Annotated[float | None, typer.Option(metavar="SECONDS")] = None,
+    valid: Annotated[bool | None, typer.Option("--valid/--invalid", help="Whether it may count.")] = None,
+    stopped: ReasonOption = None,
+    reason: Annotated[str, typer.Option(help="Why the score is changed.")] = "",
+) -> None:
+    """List a block's events, or accept or correct its score."""
+    from trailpen.app.operations.finding import find_visit
+    from trailpen.app.operations.reviews import Reviewing
+    from trailpen.app.operations.stopwatch import parse_reason
+    from trailpen.app.study.blocks import blocks_of
+
+    with open_study(folder) as study:
+        blocks = blocks_of(study, find_visit(study, code, number).id)
+        if block > len(blocks):
+            raise InputError(f"That visit has no block {block}, only {len(blocks)}. See `trailpen results`.")
+        draft = Reviewing(study, blocks[block - 1])
+        for rejected, numbers in (("error", reject_error), ("target", reject_target)):
+            for place in sorted(set(numbers or ()), reverse=True):
+                draft.reject(rejected, place)
+        for edit, times_s in (
+            (draft.move_start, [start]),
+            (draft.add_target, add_target),
+            (draft.move_end, [end]),
+        ):
+            for time_s in sorted(time_s for time_s in times_s or () if time_s is not None):
+                edit(time_s)
+        for time_s in add_error or ():
+            draft.add_error(time_s, kind)
+        draft.valid = draft.valid if valid is None else valid
+        draft.stop_reason = parse_reason(stopped) or draft.stop_reason
+        if accept or draft.is_changed:
+            draft.save(reason)
+    events = [event._asdict() | {"time_s": round(event.time_s, 3)} for event in draft.events]
+    print_json(draft.scored.summary() | {"events": events})
+
+
+def agreement(folder: StudyOption) -> None:
+    """Report how often reviewed and automatic scores agree."""
+    from trailpen.app.operations import reviews
+
+    with open_study(folder) as study:
+        print_json(vars(reviews.agreement(study)))

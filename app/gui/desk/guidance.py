@@ -1,0 +1,161 @@
+"""What the examiner is told at each step of a visit."""
+
+from typing import NamedTuple
+
+from PySide6.QtCore import QObject
+
+from trailpen.analysis.trail.sheet import Sheet, Target
+from trailpen.app.operations.scores import ScoredBlock
+from trailpen.app.recording.aligner import Aligner
+from trailpen.app.recording.check import STUCK_S
+from trailpen.app.recording.cues import Cue
+from trailpen.app.recording.desk import Desk, Step
+
+
+class Advice(NamedTuple):
+    heading: str
+    text: str
+    #: What the space bar does, if anything.
+    action: str = ""
+
+
+class Guidance(QObject):
+    def advice(self, desk: Desk) -> Advice:
+        title, step = desk.sheet.title, desk.step
+        if step is Step.CONFIRMING:
+            person, unknown = desk.participant, self.tr("not entered")
+            text = self.tr(
+                "Ask for the name and the date of birth, and compare:\n\nName: {}\nBorn: {}\nID: {}"
+            )
+            text = text.format(person.name or unknown, person.born or unknown, person.code)
+            return Advice(self.tr("Who is at the desk?"), text, self.tr("Yes, this person"))
+        if step is Step.READY:
+            text = self.tr("Lay the sheet {} on the tablet.").format(desk.sheet.name)
+            if desk.counted(desk.sheet):
+                text += self.tr(" This part already has a valid attempt, and that one will go on counting.")
+            return Advice(title, text, self.tr("The sheet is in place"))
+        if step is Step.OPENING:
+            return Advice(title, self.tr("Connecting to the pen…"))
+        if desk.aligner:
+            return self._aligning(desk.sheet, desk.aligner)
+        if step is Step.AWAITING_SIGNAL:
+            text = self.tr("Say: “{}”\n\nWith the pen on 1, say “Start” as you press the space bar.")
+            return Advice(
+                self.tr("{}: ready").format(title),
+                text.format(self._instruction(desk.sheet)),
+                self.tr("Start the clock"),
+            )
+        if desk.recorder:
+            return Advice(self.tr("{}: recording").format(title), self._while_running(desk))
+        if step is Step.ASKING_WHY:
+            return Advice(
+                self.tr("{}: why was it stopped?").format(title), self.tr("The drawing so far is saved.")
+            )
+        text = " ".join(self.remarks(desk.attempt)) or self.tr("Saved.")
+        return Advice(
+            f"{title}: {self.outcome(desk.attempt)}", text, "" if desk.is_last else self.tr("Next sheet")
+        )
+
+    def cue(self, sheet: Sheet, cue: Cue, hides_route: bool) -> str:
+        """With the route hidden, it names no target that the patient has yet to find."""
+        target, back_to = (self.name(sheet, target) if target else "" for target in (cue.target, cue.back_to))
+        return {
+            "wrong": self.tr("Wrong target: {0}. Send the pen back to {1}."),
+            "skip": self.tr("{0} was left out. Scoring goes on."),
+            "stuck": self.tr("30 s without progress. Give a prompt.")
+            + ("" if hides_route else self.tr(" Due: {0}.")),
+            "lifted": self.tr("Pen lifted. Remind the person to keep it on the paper."),
+            "limit": self.tr("The time limit is reached. Stop the test (Esc)."),
+            "moved": self.tr(
+                "The sheet seems to have moved, so cues are off. Watch the paper, and press Esc at the end."
+            ),
+            "silent": self.tr("The tablet has fallen silent. Check the pen and the cable."),
+        }[cue.kind].format(target, back_to)
+
+    def name(self, sheet: Sheet, target: Target) -> str:
+        if not sheet.distractors:
+            return target.label
+        return (self.tr("square {}") if target.shape == "square" else self.tr("circle {}")).format(
+            target.label
+        )
+
+    def outcome(self, attempt: ScoredBlock) -> str:
+        if attempt.completed:
+            return self.tr("finished in {}").format(attempt.time_text)
+        return self.tr("interrupted") if attempt.block.status == "interrupted" else attempt.time_text
+
+    def remarks(self, attempt: ScoredBlock) -> list[str]:
+        score, block, timing = attempt.score, attempt.block, attempt.block.timing
+        remarks = (
+            (attempt.why_invalid, self.tr("It does not count, because {}.").format(attempt.why_invalid)),
+            (block.status != "interrupted" and block.fault, block.fault or ""),
+            (
+                attempt.is_valid and attempt.stop_reason == "cognitive",
+                self.tr("Stopped: the person could not do it."),
+            ),
+            (block.setup and not attempt.trace.down.any(), self.tr("No pen contact was recorded.")),
+            (
+                score and score.sheet_moved,
+                self.tr("The sheet had moved; the score is for where it really lay."),
+            ),
+            (
+                score and score.early_start,
+                self.tr("The pen set off before the signal, which started the clock."),
+            ),
+            (
+                timing and timing.gaps,
+                self.tr("About {} samples were lost.").format(timing and timing.lost_samples),
+            ),
+            (
+                timing and timing.longest_stuck_s >= STUCK_S,
+                self.tr("The pen stayed down with no pressure, so lifts may be missing."),
+            ),
+            (block.typed, self.tr("Timed by stopwatch.")),
+            (block.review, self.tr("Reviewed.")),
+        )
+        return [remark for applies, remark in remarks if applies]
+
+    def _aligning(self, sheet: Sheet, aligner: Aligner) -> Advice:
+        due = aligner.due
+        spot = self.name(sheet, due.target) if due.target else self.tr("cross {}").format(due.letter)
+        tap = self.tr("With the tablet's pen, tap the centre of {}.").format(spot)
+        if not aligner.is_full:
+            return Advice(self.tr("Two taps to find the sheet"), tap)
+        text = self.tr(
+            "This is needed once for each tablet. The sheet may lie either way round. Hold it still."
+        )
+        ruler = self.tr(" Its ruler must measure 100 mm.") if due.letter else ""
+        return Advice(self.tr("Four taps to align the tablet"), f"{text}{ruler}\n\n{tap}")
+
+    def _instruction(self, sheet: Sheet) -> str:
+        if sheet.part != "B":
+            task = self.tr("Draw one line from 1 to 2, then to 3, and so on in order until you reach {}.")
+        elif sheet.distractors:
+            task = self.tr(
+                "Here the numbers appear twice. Join them in order up to {}, changing shape each time: "
+                "square 1, circle 2, square 3, and so on."
+            )
+        else:
+            task = self.tr(
+                "Here there are numbers and letters. Join them in order, taking turns: 1, A, 2, B, and so on "
+                "until you reach {}."
+            )
+        timed = self.tr("Go as fast as you can without mistakes, and keep the pen on the paper.")
+        manner = self.tr("This one is for practice.") if sheet.practice else timed
+        return f"{task.format(sheet.route[-1].label)} {manner}"
+
+    def _while_running(self, desk: Desk) -> str:
+        if desk.recorder and desk.recorder.pen.setup.alignment is None:
+            return self.tr("This tablet is not aligned, so the ink is kept but not scored.")
+        limit_s = desk.recorder and desk.recorder.limit_s
+        ending = (
+            self.tr("at the last target, or after {:g} s").format(limit_s)
+            if limit_s
+            else self.tr("at the last target")
+        )
+        helping = (
+            self.tr("Help as much as is needed.")
+            if desk.sheet.practice
+            else self.tr("Press a key for each thing you do.")
+        )
+        return self.tr("{} The block ends by itself {}.").format(helping, ending)

@@ -1,0 +1,83 @@
+"""Shows a Desk: the sheet, the counts, the cue and what to do next."""
+
+from PySide6.QtWidgets import QApplication, QWidget
+
+from trailpen.analysis.trail.trace import Trace
+from trailpen.app.gui.canvas import Canvas
+from trailpen.app.gui.desk.guidance import Advice, Guidance
+from trailpen.app.gui.desk.keys import KeyPad
+from trailpen.app.gui.desk.score_panel import ScorePanel
+from trailpen.app.gui.widgets import STRETCH, Problem, card, column, label, row
+from trailpen.app.recording.cues import Cue
+from trailpen.app.recording.desk import Desk, Step
+from trailpen.app.recording.recorder import Recorder
+from trailpen.app.recording.tracing import surface_mm
+
+
+class DeskView(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.guidance = Guidance(self)
+        self.canvas, self.scores, self.keys = Canvas(), ScorePanel(), KeyPad()
+        self.heading, self.advice, self.problem = label(role="heading"), label(role="lead"), Problem()
+        self.cue = label(role="cue")
+        self.cue.hide()
+        self.hides_route = self.beeps = False
+        self._cue: Cue | None = None
+        guide = card(self.heading, self.cue, self.advice, self.problem, STRETCH, self.keys, width=480)
+        self.setLayout(row(self.canvas, column(card(self.scores, width=480), guide)))
+
+    def show_step(self, desk: Desk) -> Advice:
+        advice, sheet = self.guidance.advice(desk), desk.sheet
+        self.heading.setText(advice.heading)
+        self.advice.setText(advice.text)
+        self.problem.tell(desk.problem)
+        self.canvas.cover(self.tr("The route is hidden (H)") if self.hides_route else "")
+        self._show_cue(desk, None)
+        if desk.recorder:
+            if desk.recorder.pen.setup.alignment is None and not self.canvas.has_ink:
+                self.canvas.show_page(None, surface_mm(desk.recorder.pen.setup))
+            self.canvas.show_spot(None)
+            return advice
+        self.scores.show_pressure(0)
+        if desk.step in (Step.ENDED, Step.ASKING_WHY):
+            self.canvas.show_block(desk.attempt)
+            self.scores.show_counts(desk.attempt.counts, len(sheet.route), desk.attempt.time_text)
+        else:
+            # Until the test begins, a patient who sees the screen must not be able to study the sheet.
+            self.canvas.show_page(sheet, sheet.page_mm, blank=True)
+            self.canvas.show_spot(desk.aligner.due[:2] if desk.aligner else None)
+            self.scores.show_counts(None, 0)
+        return advice
+
+    def show_ink(self, ink: Trace) -> None:
+        self.canvas.add_ink(ink)
+        self.scores.show_pressure(float(ink.pressure[-1]))
+
+    def show_live(self, desk: Desk, recorder: Recorder) -> None:
+        score, route = recorder.live.score, desk.sheet.route
+        trusted = None if recorder.live.seems_moved else score
+        if (score and score.start_s is not None) or recorder.pen.setup.source == "mouse":
+            self.canvas.reveal()
+        self.canvas.show_score(trusted, live=True)
+        due = (
+            route[len(trusted.reached)]
+            if trusted and not trusted.completed and not self.hides_route
+            else None
+        )
+        time = self.tr("{:.1f} s").format(score.elapsed_s) if score else ""
+        self.scores.show_counts(
+            trusted.counts if trusted else None,
+            len(route),
+            time,
+            self.guidance.name(desk.sheet, due) if due else "",
+        )
+        self._show_cue(desk, recorder.cue)
+
+    def _show_cue(self, desk: Desk, cue: Cue | None) -> None:
+        if cue != self._cue:
+            self._cue = cue
+            self.cue.setText(self.guidance.cue(desk.sheet, cue, self.hides_route) if cue else "")
+            self.cue.setVisible(cue is not None)
+            if cue and self.beeps:
+                QApplication.beep()

@@ -1,0 +1,51 @@
+"""A dialog in the house style: a heading, its parts, room for a problem, and its buttons."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDialog, QFormLayout, QLayout, QPushButton, QWidget
+
+from trailpen.app.errors import USER_ERRORS
+from trailpen.app.gui.widgets import STRETCH, Problem, button, column, label, row
+
+
+class Dialog(QDialog):
+    """Subclasses do their work in `apply`. If it raises a user's error, the dialog shows that and stays."""
+
+    def __init__(self, parent: QWidget, title: str, width: int = 520) -> None:
+        super().__init__(parent)
+        self.setWindowTitle(title)
+        self.setMinimumWidth(width)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.problem = Problem()
+
+    def arrange(self, *parts: QWidget | QLayout | None, action: str = "", leave: str = "") -> None:
+        """`action` names what Enter does."""
+        self.confirm = button(self.tr("{} (Enter)").format(action), self.accept, "primary")
+        cancel = button(self.tr("{} (Esc)").format(leave or self.tr("Cancel")), self.reject)
+        buttons = row(STRETCH, cancel, self.confirm)
+        self.setLayout(column(label(self.windowTitle(), "heading"), *parts, self.problem, buttons, margin=18))
+        self.confirm.setVisible(bool(action))
+        for other in self.findChildren(QPushButton):
+            other.setAutoDefault(False)
+        self.confirm.setDefault(True)
+
+    def apply(self) -> None:
+        pass
+
+    def accept(self) -> None:
+        try:
+            self.apply()
+        except USER_ERRORS as error:
+            self.tell(error)
+        else:
+            super().accept()
+
+    def tell(self, problem: object) -> None:
+        self.problem.tell(problem)
+        self.resize(self.size().expandedTo(self.sizeHint()))
+
+
+def form(*rows: tuple[str, QWidget | QLayout]) -> QFormLayout:
+    layout = QFormLayout()
+    for text, field in rows:
+        layout.addRow(text, field)
+    return layout

@@ -1,0 +1,1 @@
+"""The Participants tab."""

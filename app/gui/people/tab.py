@@ -1,0 +1,125 @@
+"""Finding and registering participants, and starting their visits."""
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QKeySequence, QShortcut
+from PySide6.QtWidgets import QLineEdit, QWidget
+
+from trailpen.app.errors import USER_ERRORS, InputError
+from trailpen.app.gui.people.form import ParticipantForm
+from trailpen.app.gui.people.visits import VisitList
+from trailpen.app.gui.widgets import STRETCH, Problem, button, card, fill, label, row, table
+from trailpen.app.study.participants import (
+    Participant,
+    list_participants,
+    lookalikes,
+    matches,
+    save_participant,
+)
+from trailpen.app.study.study import Study
+from trailpen.app.study.visits import Visit
+
+
+class ParticipantsTab(QWidget):
+    #: The participant, and the visit to continue or None for a new one.
+    test_wanted = Signal(Participant, object)
+    changed = Signal()
+
+    def __init__(self, study: Study) -> None:
+        super().__init__()
+        self._study = study
+        self._listed: list[Participant] = []
+        #: The stored participant on show; None while a new one is being typed.
+        self.participant: Participant | None = None
+        self.search = QLineEdit(placeholderText=self.tr("Search (Ctrl+F)"), clearButtonEnabled=True)
+        self.search.setAccessibleName(self.tr("Search by ID, name or date of birth"))
+        self.search.textChanged.connect(self.refresh)
+        self.search.returnPressed.connect(self._take_first)
+        QShortcut(
+            QKeySequence("Ctrl+F"), self, lambda: self.search.setFocus(Qt.FocusReason.ShortcutFocusReason)
+        )
+        #: The details that were warned of as a possible duplicate. Saving them again means it.
+        self._warned: Participant | None = None
+        self.table = table([self.tr("ID"), self.tr("Name"), self.tr("Born")])
+        self.table.setAccessibleName(self.tr("Participants"))
+        self.table.itemSelectionChanged.connect(self._show_selected)
+        self.new_button = button(self.tr("&New (Alt+N)"), self._start_new)
+        self._heading, self.form, self.problem = label(role="heading"), ParticipantForm(), Problem()
+        self._saved = label(role="muted")
+        self.save_button = button(self.tr("&Save (Enter)"), self._save)
+        self.visit_button = button(self.tr("New &visit (Alt+V)"), lambda: self._test(None), "primary")
+        for field in self.form.findChildren(QLineEdit):
+            field.returnPressed.connect(self._save)
+            field.textEdited.connect(self._saved.clear)
+        self.visits = VisitList(study)
+        self.visits.continue_wanted.connect(self._test)
+        actions = row(self.save_button, self._saved, STRETCH, self.visit_button)
+        self.setLayout(
+            row(
+                card(row(self.search, self.new_button), self.table),
+                card(self._heading, self.form, self.problem, actions, STRETCH, width=390),
+                card(self.visits),
+                margin=12,
+            )
+        )
+        self.setFocusProxy(self.form)
+        self.show_participant(None)
+
+    def show_participant(self, participant: Participant | None) -> None:
+        self._show_details(participant)
+        self.refresh()
+
+    def refresh(self) -> None:
+        self._listed = [p for p in list_participants(self._study) if matches(p, self.search.text())]
+        self.table.blockSignals(True)
+        fill(self.table, [[p.code, p.name, p.born] for p in self._listed])
+        if self.participant in self._listed:
+            self.table.selectRow(self._listed.index(self.participant))
+        self.table.blockSignals(False)
+        self.visits.show_visits(self.form.shown.id)
+
+    def _show_details(self, participant: Participant | None) -> None:
+        self.participant = participant
+        self._heading.setText(self.tr("Details") if participant else self.tr("Register a new participant"))
+        self.form.show_participant(participant or Participant(""))
+        self.visits.show_visits(self.form.shown.id)
+        self.problem.tell(None)
+        self._saved.clear()
+        self.changed.emit()
+
+    def _show_selected(self) -> None:
+        if self.table.selectedItems():
+            self._show_details(self._listed[self.table.selectedItems()[0].row()])
+
+    def _start_new(self) -> None:
+        self.show_participant(None)
+        self.form.setFocus()
+
+    def _save(self) -> Participant | None:
+        try:
+            typed = self.form.typed()
+            self._warn_of_duplicates(typed)
+            participant = save_participant(self._study, typed)
+        except USER_ERRORS as error:
+            self.problem.tell(error)
+            return None
+        self.show_participant(participant)
+        self._saved.setText(self.tr("Saved"))
+        return participant
+
+    def _warn_of_duplicates(self, typed: Participant) -> None:
+        known = self.participant and (self.participant.name, self.participant.born) == (
+            typed.name,
+            typed.born,
+        )
+        if not known and typed != self._warned and (alike := lookalikes(self._study, typed)):
+            self._warned = typed
+            text = self.tr("This person may be registered already, as {}. If it is someone else, save again.")
+            raise InputError(text.format("; ".join(other.description for other in alike[:3])))
+
+    def _take_first(self) -> None:
+        self.table.selectRow(0)
+        self.table.setFocus()
+
+    def _test(self, visit: Visit | None) -> None:
+        if participant := self._save():
+            self.test_wanted.emit(participant, visit)

@@ -1,0 +1,1 @@
+"""Replaying a block and correcting its score."""

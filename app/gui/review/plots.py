@@ -1,0 +1,58 @@
+"""Speed and pressure against time, with the moment under review marked on both."""
+
+import numpy as np
+import pyqtgraph
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
+
+from trailpen.analysis.trail.clock import speed_profile
+from trailpen.analysis.trail.trace import Trace
+from trailpen.app.gui import theme
+from trailpen.app.gui.widgets import column
+
+
+class TimePlots(QWidget):
+    #: The user has dragged the mark to this time.
+    moved = Signal(float)
+
+    def __init__(self, trace: Trace, origin_s: float, length_s: float) -> None:
+        super().__init__()
+        speed_s, speed = speed_profile(trace)
+        series = (
+            (self.tr("Speed (mm/s)"), speed_s, speed),
+            (self.tr("Pressure (0-1)"), trace.time_s, np.where(trace.down, trace.pressure, np.nan)),
+        )
+        canvas = pyqtgraph.GraphicsLayoutWidget()
+        canvas.setBackground("white")
+        canvas.setAccessibleName(self.tr("Speed and pressure over time"))
+        self._marks = []
+        for at, (name, time_s, values) in enumerate(series):
+            plot = canvas.addPlot(row=at, col=0, enableMenu=False)
+            plot.setMouseEnabled(False, False)
+            plot.hideButtons()
+            plot.setLabel("left", name, color=theme.TEXT)
+            plot.getAxis("left").setWidth(52)
+            for side in ("left", "bottom"):
+                plot.getAxis(side).setTextPen(theme.MUTED)
+                plot.getAxis(side).enableAutoSIPrefix(False)
+            plot.setRange(xRange=(0, length_s or 1), yRange=(0, np.nanmax(values, initial=1)), padding=0.01)
+            plot.addItem(
+                pyqtgraph.PlotCurveItem(time_s - origin_s, values, pen=theme.ACCENT, connect="finite")
+            )
+            mark = pyqtgraph.InfiniteLine(
+                0, pen=pyqtgraph.mkPen(theme.WRONG, width=2), movable=True, bounds=(0, length_s)
+            )
+            mark.sigDragged.connect(self._dragged)
+            plot.addItem(mark)
+            self._marks.append(mark)
+        plot.setLabel("bottom", self.tr("Time since recording began (s)"), color=theme.TEXT)
+        canvas.ci.layout.setRowStretchFactor(0, 4)
+        canvas.ci.layout.setRowStretchFactor(1, 5)
+        self.setLayout(column(canvas))
+
+    def show_time(self, time_s: float) -> None:
+        for mark in self._marks:
+            mark.setValue(time_s)
+
+    def _dragged(self, mark: pyqtgraph.InfiniteLine) -> None:
+        self.moved.emit(mark.value())

@@ -1,0 +1,1 @@
+"""The study's sheets: their settings, printing and teaching."""

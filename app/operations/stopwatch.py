@@ -1,0 +1,57 @@
+"""Scores taken with a stopwatch, where there is no tablet."""
+
+import re
+from dataclasses import replace
+
+from trailpen.analysis.trail.score import Counts
+from trailpen.analysis.trail.sheet import Sheet
+from trailpen.app.errors import InputError
+from trailpen.app.study.blocks import STOP_REASONS, StopReason, add_typed_block
+from trailpen.app.study.settings import LIMITS_S
+from trailpen.app.study.study import Study
+
+MOST_COUNT = 200
+
+
+def parse_seconds(text: str) -> float | None:
+    """Seconds (83.5, 83,5 or 83 s) or minutes and seconds (1:23.5). None if empty."""
+    if not text.strip():
+        return None
+    found = re.fullmatch(
+        r"(?:(\d{1,2}):(?=[0-5]\d(?!\d)))?(\d{1,5}(?:[.,]\d{1,2})?)\s*s?", text.strip().lower()
+    )
+    if not found:
+        raise InputError(
+            f"{text!r} is not a time. Type seconds, as in 83.5, or minutes and seconds, as in 1:23."
+        )
+    return 60 * int(found[1] or 0) + float(found[2].replace(",", "."))
+
+
+def parse_reason(text: str | None) -> StopReason | None:
+    reason = text and text.strip().lower()
+    if reason is None or reason in STOP_REASONS:
+        return reason
+    raise InputError(f"No reason for stopping is named {text!r}. Choose one of: {', '.join(STOP_REASONS)}.")
+
+
+def type_block(study: Study, visit_id: str, sheet: Sheet, counts: Counts, reason: StopReason | None) -> str:
+    """Give either a completion time, or the reason why there is none."""
+    time_s, length, limit_s = counts.completion_s, len(sheet.route), study.settings.limit_s(sheet)
+    if (time_s is None) == (reason is None):
+        raise InputError("Give the time if the sheet was finished, or else the reason why it was not.")
+    least_s = length / 5  # so that 1.23, meant as minutes and seconds, is caught
+    if time_s is not None and not least_s <= time_s <= LIMITS_S[1]:
+        raise InputError(f"The time must be {least_s:g} to {LIMITS_S[1]} seconds. Type minutes as in 1:23.")
+    if time_s is not None and limit_s and time_s > limit_s:
+        raise InputError(
+            f"{time_s:g} s is past this study's limit of {limit_s:g} s. Enter it as stopped for time."
+        )
+    if not all(
+        0 <= (count or 0) <= MOST_COUNT for count in (counts.errors, counts.pen_lifts, counts.prompts_due)
+    ):
+        raise InputError(f"Errors, lifts and prompts must each be 0 to {MOST_COUNT}.")
+    if time_s is not None:
+        counts = replace(counts, targets_reached=length)
+    elif not 0 <= (counts.targets_reached or 0) < length:
+        raise InputError(f"An unfinished sheet has 0 to {length - 1} targets reached.")
+    return add_typed_block(study, visit_id, sheet, counts, reason)

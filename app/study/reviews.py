@@ -1,0 +1,41 @@
+"""A person's last word on a block's score."""
+
+from dataclasses import dataclass, field
+
+from pydantic import TypeAdapter
+
+from trailpen.analysis.trail.score import Counts, Score
+from trailpen.app.study.database import new_id, now
+from trailpen.app.study.study import Study
+
+
+@dataclass(frozen=True)
+class Review:
+    #: None for a block that has no trace to score.
+    score: Score | None
+    #: What the program made of the block at the time, for measuring agreement.
+    automatic: Counts | None
+    #: The reviewer's ruling on whether the attempt may count; None leaves it to the usual rules.
+    valid: bool | None
+    reason: str
+    reviewer: str
+    reviewed_at: str = field(default_factory=now)
+    id: str = field(default_factory=new_id)
+
+
+_REVIEW = TypeAdapter(Review)
+
+
+def add_review(study: Study, block_id: str, review: Review) -> None:
+    study.db.put(
+        "reviews", {"id": review.id, "block_id": block_id, "data": _REVIEW.dump_json(review).decode()}
+    )
+
+
+def latest_reviews(study: Study) -> list[Review]:
+    query = "SELECT data FROM reviews WHERE rowid IN (SELECT max(rowid) FROM reviews GROUP BY block_id)"
+    return [parse_review(row[0]) for row in study.db.run(query)]
+
+
+def parse_review(text: str) -> Review:
+    return _REVIEW.validate_json(text)

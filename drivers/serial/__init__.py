@@ -1,0 +1,1 @@
+"""Serial tablets, written from published protocols. None has been tried on hardware."""

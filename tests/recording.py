@@ -1,0 +1,29 @@
+"""Recording one block for the participant P1, and reading it back."""
+
+from tests.commands import start
+from trailpen.analysis.trail.catalogue import built_in_sheet
+from trailpen.app.study import blocks
+from trailpen.app.study.participants import find_participant
+from trailpen.app.study.visits import visits_of
+
+SHEET = built_in_sheet("shape-A-practice")
+
+
+def on_p1(command, study, *options):
+    return command, "--study", study.access.folder, "--participant", "P1", *options
+
+
+def record(study, source, *options, sheet=SHEET.name):
+    return on_p1("record", study, "--sheet", sheet, "--source", source, *options)
+
+
+def start_recording(study, source, *options):
+    process = start(*record(study, source, *options))
+    assert (line := process.stderr.readline()).startswith("Recording"), line
+    return process
+
+
+def stored(study):
+    (visit,) = visits_of(study, find_participant(study, "P1").id)
+    (block,) = blocks.blocks_of(study, visit.id)
+    return block, blocks.load_samples(study, block.id)
