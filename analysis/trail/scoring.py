@@ -99,11 +99,14 @@ def _follows(scored: ScoredTrace, sheet: Sheet) -> bool:
     gaps_mm = Shapes(sheet.route + sheet.distractors).gaps_mm(xy_mm)
     if len(places) >= 3 and (gaps_mm.min(axis=1) <= REACH_MM).mean() > 0.6:
         return True
-    visited = (gaps_mm[:, :reached].min(axis=0, initial=np.inf) <= NEAR_MM).sum()
+    # Any long line passes through three targets in order somewhere, so the places leapt over earn nothing.
+    met = np.flatnonzero([reach.how != "skipped" for reach in score.reached])
+    visited = (gaps_mm[:, met].min(axis=0, initial=np.inf) <= NEAR_MM).sum()
     ink_mm = _ink_mm(trace.between(-np.inf, score.end_s))
-    joined_mm = np.abs(np.diff(route.points[: reached + 1])).sum()
+    joined_mm = np.abs(np.diff(route.points, append=route.points[-1]))[met].sum()
     deliberate = reached >= 4 and visited >= 0.7 * reached and len(score.mistakes) < reached / 2
-    return bool(ink_mm < max(_LEAST_INK_MM, 2.5 * joined_mm) or (deliberate and ink_mm < 8 * joined_mm))
+    direct = len(met) >= reached / 2 and ink_mm < 2.5 * joined_mm
+    return bool(ink_mm < _LEAST_INK_MM or direct or (deliberate and ink_mm < 8 * joined_mm))
 
 
 def _ink_mm(trace: Trace) -> float:

@@ -83,7 +83,7 @@ class Aligner:
             self._doubted = alignment
             overrule = "" if device.size_mm else " If its ruler does measure 100 mm, tap the marks again."
             raise AnalysisError(
-                f"This sheet seems to be at {scale:.0%} of its size. Print it at actual size (100%).{overrule}"
+                f"This sheet seems to be at {scale:.0%} of its size. Print it at actual size.{overrule}"
             )
 
 

@@ -34,9 +34,8 @@ class SerialLink:
             )
         speaks = PROTOCOLS[protocol]
         try:
-            self._port = Serial(
-                port, 9600, parity=speaks.parity, timeout=POLL_S, write_timeout=2, exclusive=True
-            )
+            self._port = Serial(port, 9600, timeout=POLL_S, write_timeout=2, exclusive=True)
+            self._port.parity = speaks.parity  # a virtual port refuses to open again with its last parity
             tablet = speaks.start(self._port)
         except _PORT_ERRORS as error:
             raise DeviceError(f"The serial port {port} cannot be used. {_remedy(error)}") from error

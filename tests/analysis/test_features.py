@@ -7,6 +7,7 @@ import pytest
 from tests.traces import ZIGZAG, scripted, trace_of
 from trailpen.analysis.trail.features import block_features
 from trailpen.analysis.trail.jerk import mean_jerk_mm_s3
+from trailpen.analysis.trail.score import Conduct
 from trailpen.analysis.trail.scoring import score_trace
 from trailpen.analysis.trail.template import (
     clean_in_time,
@@ -23,7 +24,7 @@ def line(y_mm):
 
 def test_times_split_the_clock_into_pen_up_and_pen_down():
     trace = scripted(1, ("lift", 2), 2, ("lift", 0.5), 3, 4, 5, 6, ("rest", 1), ("lift", 1))
-    score = score_trace(trace, ZIGZAG, signal_s=1.01).score
+    score = score_trace(trace, ZIGZAG, Conduct(signal_s=1.01)).score
     measures = block_features(trace, score).measures
     assert measures["preparation_s"] == pytest.approx(1 + 0.5)
     assert measures["execution_s"] == pytest.approx(measures["completion_s"] - 1.5)

@@ -81,7 +81,7 @@ def test_a_lift_lasts_100_ms(seconds, lifts):
 
 
 def test_a_prompt_is_due_once_for_each_target():
-    assert score(1, ("rest", 70), 2, ("rest", 28), 3, ("lift", 31)).prompts_due == 2
+    assert score(1, ("rest", 70), 2, ("rest", 28), 3, ("lift", 31)).counts.prompts_due == 2
 
 
 def test_the_clock_starts_with_the_signal_or_when_the_pen_sets_off_before_it():
@@ -92,11 +92,12 @@ def test_the_clock_starts_with_the_signal_or_when_the_pen_sets_off_before_it():
     assert score(1, ("rest", 40), signal_s=math.inf).summary()["prompts_due"] == 0
 
 
-@pytest.mark.parametrize("seed", range(5))
-def test_a_scribble_or_the_wrong_sheet_is_not_taken_for_a_moved_one(seed):
+@pytest.mark.parametrize("sheet", ["shape-A", "shape-B", "classic-B"])
+@pytest.mark.parametrize("seed", range(8))
+def test_a_scribble_or_the_wrong_sheet_is_not_taken_for_a_moved_one(seed, sheet):
     corners = map(tuple, np.random.default_rng(seed).uniform(20, (190, 250), (60, 2)))
     for trace in (scripted(*corners), load(list(EXPECTED)[seed])[0]):
-        found = score_trace(trace, built_in_sheet("shape-A")).score
+        found = score_trace(trace, built_in_sheet(sheet)).score
         assert (found.completed, found.sheet_moved, found.follows_sheet) == (False, False, False)
 
 

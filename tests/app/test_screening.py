@@ -1,28 +1,35 @@
 import json
 import math
+import time
 
 import pytest
 
 from tests.commands import output, refusal, result, start
 from trailpen.app.operations.results import visit_result
 from trailpen.app.operations.training import train_study
-from trailpen.app.recording.desk import Desk
+from trailpen.app.recording.desk import Desk, Step
+from trailpen.app.recording.opening import PenChoice
 from trailpen.app.study.models import newest_model, save_model
 from trailpen.app.study.participants import Participant, save_participant
 from trailpen.app.study.visits import labelled_visits
 
 
 def give(study, *positions, stop_first=False):
-    desk = Desk(study, save_participant(study, Participant("P1")))
-    desk.source_name = "simulate:healthy"
+    pens = PenChoice()
+    pens.name = "simulate:healthy"
+    desk = Desk(study, pens, save_participant(study, Participant("P1")))
+    desk.advance()
     for attempt, position in enumerate(positions):
         desk.go_to(position)
-        desk.speed = 1 if (stopping := stop_first and attempt == 0) else math.inf
+        pens.speed = 1 if (stopping := stop_first and attempt == 0) else math.inf
         desk.advance()
-        if stopping:
-            desk.stop()
-        assert desk.recorder.wait(20)
-        desk.poll()
+        while desk.is_busy:
+            if stopping and desk.recorder:
+                desk.stop()
+            desk.poll()
+            time.sleep(0.005)
+        if desk.step is Step.ASKING_WHY:
+            desk.give_reason("equipment")
     return visit_result(study, desk.visit.id)
 
 

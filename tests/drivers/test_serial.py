@@ -1,5 +1,6 @@
 import time
 from contextlib import closing
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -73,7 +74,7 @@ def test_sync_is_found_again_after_noise_and_a_short_packet(protocol, noise, kep
 def test_a_drawing_is_recorded_and_scored_through_a_pseudo_terminal(study, protocol):
     (max_x, max_y), top = MAXIMA[protocol], MAX_PRESSURE[protocol]
     corners = np.array([(target.x_mm / 210, target.y_mm / 297) for target in SHEET.route])
-    shares = np.vstack([np.linspace(a, b, 30) for a, b in zip(corners, corners[1:], strict=False)])
+    shares = np.vstack([np.linspace(a, b, 30) for a, b in pairwise(corners)])
     shares[:, 1] = 1 - shares[:, 1] if protocol == "calcomp" else shares[:, 1]
     sent = [(x, y, (top or 0) // 3) for x, y in (shares * (max_x, max_y)).round().astype(int).tolist()]
     with SerialTablet(protocol) as tablet:
