@@ -17,12 +17,20 @@ class Dialog(QDialog):
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.problem = Problem()
 
-    def arrange(self, *parts: QWidget | QLayout | None, action: str = "", leave: str = "") -> None:
-        """`action` names what Enter does."""
+    def arrange(
+        self,
+        *parts: QWidget | QLayout | None,
+        action: str = "",
+        leave: str = "",
+        beside: QWidget | None = None,
+    ) -> None:
+        """`action` names what Enter does. `beside` takes the full height, to the left of all the rest."""
         self.confirm = button(self.tr("{} (Enter)").format(action), self.accept, "primary")
         cancel = button(self.tr("{} (Esc)").format(leave or self.tr("Cancel")), self.reject)
         buttons = row(STRETCH, cancel, self.confirm)
-        self.setLayout(column(label(self.windowTitle(), "heading"), *parts, self.problem, buttons, margin=18))
+        body = column(label(self.windowTitle(), "heading"), *parts, self.problem, buttons)
+        self.setLayout(layout := row(*([beside] if beside else []), body, margin=18))
+        layout.setStretch(0, 1)
         self.confirm.setVisible(bool(action))
         for other in self.findChildren(QPushButton):
             other.setAutoDefault(False)

@@ -69,12 +69,19 @@ def visit_result(study: Study, visit_id: str, progress: Progress = quiet) -> Vis
                 values |= dict.fromkeys(("preparation_s", "execution_s"), math.nan)
         results.append(BlockResult(block, values, block.block.id in counting))
 
-    why_no_screen = _why_not_this_visit(study, stored, case, simulated) or why_no_model
+    why_no_screen = _why_limited(visit) or _why_not_this_visit(study, stored, case, simulated) or why_no_model
     screen = None
     if stored and not why_no_screen:
         held_out = held_out_probabilities(study, stored.id, visit_id)
         screen = Screen(held_out or stored.model.screen(case), stored.model.card, held_out is not None)
     return VisitResult(participant, visit, results, case.contrasts(), simulated, screen, why_no_screen)
+
+
+def _why_limited(visit: Visit) -> str | None:
+    limits = " and ".join(visit.limited_by)
+    return (
+        f"The test was limited by {limits}, which can slow a person who is not impaired." if limits else None
+    )
 
 
 def _why_not_this_visit(study: Study, stored: StoredModel | None, case: Case, simulated: bool) -> str | None:

@@ -35,6 +35,9 @@ def train_study(study: Study, progress: Progress = quiet) -> Training:
         if is_simulated(blocks) and not study.is_demo:
             left_out["simulated"] += 1
             continue
+        if visit.limited_by:
+            left_out["limited by a noted condition"] += 1
+            continue
         measured = [(block, measures_of(study, block)) for block in blocks]
         case = case_of(get_participant(study, visit.participant_id), visit, measured)
         if case.unfinished_parts:

@@ -76,6 +76,12 @@ def lookalikes(study: Study, participant: Participant) -> list[Participant]:
     return [other for other in list_participants(study) if other.id != participant.id and is_alike(other)]
 
 
+def replaces_person(old: Participant, new: Participant) -> bool:
+    """Whether an edit looks like someone else typed over the details: a new ID, or a new name and birth."""
+    renamed = bool(old.name) and _name_key(old.name) != _name_key(new.name)
+    return old.code != _tidy(new.code) or (renamed and old.born != _tidy(new.born))
+
+
 def matches(participant: Participant, search: str) -> bool:
     """Whether each word of the search is in the ID, name or date of birth, whatever its case and accents."""
     text = _plain(f"{participant.code} {participant.name} {participant.born}")

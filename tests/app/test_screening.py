@@ -11,7 +11,7 @@ from trailpen.app.recording.desk import Desk, Step
 from trailpen.app.recording.opening import PenChoice
 from trailpen.app.study.models import newest_model, save_model
 from trailpen.app.study.participants import Participant, save_participant
-from trailpen.app.study.visits import labelled_visits
+from trailpen.app.study.visits import labelled_visits, set_diagnosis, set_notes
 
 
 def give(study, *positions, stop_first=False):
@@ -70,6 +70,15 @@ def test_simulated_people_and_their_model_have_no_say_in_a_real_study(cohort_stu
     cohort_study.db.run("UPDATE visits SET diagnosis = 'ad' WHERE id = ?", simulated.visit.id)
     assert train_study(cohort_study).left_out == {"simulated": 1}
     assert visit_result(cohort_study, simulated.visit.id).screen is None
+
+
+def test_a_visit_that_poor_vision_limited_is_neither_screened_nor_learnt_from(demo_study):
+    visit = give(demo_study, 1, 3).visit
+    set_diagnosis(demo_study, visit.id, "healthy")
+    set_notes(demo_study, visit.id, {"vision": True}, "")
+    found = visit_result(demo_study, visit.id)
+    assert (found.screen, "limited by poor vision" in found.why_no_screen) == (None, True)
+    assert train_study(demo_study).left_out == {"limited by a noted condition": 1}
 
 
 def test_a_visit_without_part_b_has_no_screen(demo_study):

@@ -124,7 +124,7 @@ class Guidance(QObject):
         text = self.tr(
             "This is needed once for each tablet. The sheet may lie either way round. Hold it still."
         )
-        ruler = self.tr(" Its ruler must measure 100 mm.") if due.letter else ""
+        ruler = self.tr(" Its ruler must measure 100\N{NO-BREAK SPACE}mm.") if due.letter else ""
         return Advice(self.tr("Four taps to align the tablet"), f"{text}{ruler}\n\n{tap}")
 
     def _instruction(self, sheet: Sheet) -> str:

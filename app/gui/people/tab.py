@@ -13,6 +13,7 @@ from trailpen.app.study.participants import (
     list_participants,
     lookalikes,
     matches,
+    replaces_person,
     save_participant,
 )
 from trailpen.app.study.study import Study
@@ -37,7 +38,7 @@ class ParticipantsTab(QWidget):
         QShortcut(
             QKeySequence("Ctrl+F"), self, lambda: self.search.setFocus(Qt.FocusReason.ShortcutFocusReason)
         )
-        #: The details that were warned of as a possible duplicate. Saving them again means it.
+        #: The details that were last warned of. Saving them again means it.
         self._warned: Participant | None = None
         self.table = table([self.tr("ID"), self.tr("Name"), self.tr("Born")])
         self.table.setAccessibleName(self.tr("Participants"))
@@ -97,7 +98,7 @@ class ParticipantsTab(QWidget):
     def _save(self) -> Participant | None:
         try:
             typed = self.form.typed()
-            self._warn_of_duplicates(typed)
+            self._warn_once(typed)
             participant = save_participant(self._study, typed)
         except USER_ERRORS as error:
             self.problem.tell(error)
@@ -106,15 +107,24 @@ class ParticipantsTab(QWidget):
         self._saved.setText(self.tr("Saved"))
         return participant
 
-    def _warn_of_duplicates(self, typed: Participant) -> None:
-        known = self.participant and (self.participant.name, self.participant.born) == (
-            typed.name,
-            typed.born,
-        )
-        if not known and typed != self._warned and (alike := lookalikes(self._study, typed)):
+    def _warn_once(self, typed: Participant) -> None:
+        if typed != self._warned and (warning := self._warning(typed)):
             self._warned = typed
+            raise InputError(warning)
+
+    def _warning(self, typed: Participant) -> str:
+        old = self.participant
+        if old and replaces_person(old, typed):
+            text = self.tr(
+                "This would overwrite {}, whose visits would become this person's. For a new person, "
+                "press Alt+N first. If it is a correction, save again."
+            )
+            return text.format(old.description)
+        known = old and (old.name, old.born) == (typed.name, typed.born)
+        if not known and (alike := lookalikes(self._study, typed)):
             text = self.tr("This person may be registered already, as {}. If it is someone else, save again.")
-            raise InputError(text.format("; ".join(other.description for other in alike[:3])))
+            return text.format("; ".join(other.description for other in alike[:3]))
+        return ""
 
     def _take_first(self) -> None:
         self.table.selectRow(0)

@@ -5,14 +5,14 @@ from functools import partial
 
 from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QGridLayout, QHeaderView, QLineEdit, QWidget
+from PySide6.QtWidgets import QAbstractItemView, QGridLayout, QHeaderView, QLineEdit, QWidget
 
 from trailpen.analysis.trail.score import Counts
 from trailpen.app.errors import USER_ERRORS
 from trailpen.app.gui.desk.dialogs import reason_texts
 from trailpen.app.gui.dialog import Dialog, form
 from trailpen.app.gui.review.player import Player
-from trailpen.app.gui.widgets import NOTHING, button, choice, column, fill, label, row, table
+from trailpen.app.gui.widgets import NOTHING, button, choice, column, fill, label, table
 from trailpen.app.operations.reviews import Reviewing
 from trailpen.app.study.blocks import Block
 from trailpen.app.study.study import Study
@@ -76,8 +76,8 @@ class ReviewDialog(Dialog):
         side = QWidget()
         side.setFixedWidth(470)
         side.setLayout(column(self.counts, self.events, hint, buttons, fields))
-        self.arrange(row(player, side), action=self.tr("Save the review"))
-        self.resize(1120, 680)
+        self.arrange(side, action=self.tr("Save the review"), beside=player)
+        self.resize(1200, 700)
         self._show_draft()
         self.events.setFocus()
 
@@ -128,6 +128,7 @@ class ReviewDialog(Dialog):
         if time_s < draft.length_s:
             self.events.selectRow(max(sum(event.time_s <= time_s for event in self._listed) - 1, 0))
         self.events.blockSignals(False)
+        self.events.scrollTo(self.events.currentIndex(), QAbstractItemView.ScrollHint.PositionAtCenter)
         self.player.go_to(time_s)
         self.stopped.setEnabled(not (draft.score.completed if draft.score else draft.scored.completed))
         lines = (

@@ -20,7 +20,7 @@ class Player(QWidget):
         super().__init__()
         self._draft, self._drawn, self._exact_s = draft, 0, 0.0
         self.canvas, self.plots = Canvas(), TimePlots(draft.scored.trace, draft.origin_s, draft.length_s)
-        self.plots.setFixedHeight(210)
+        self.plots.setFixedHeight(180)
         self.slider = QSlider(Qt.Orientation.Horizontal)
         self.slider.setMaximum(int(draft.length_s * _STEPS_A_SECOND))
         self.slider.setAccessibleName(self.tr("Moment under review"))

@@ -19,8 +19,8 @@ class TimePlots(QWidget):
         super().__init__()
         speed_s, speed = speed_profile(trace)
         series = (
-            (self.tr("Speed (mm/s)"), speed_s, speed),
-            (self.tr("Pressure (0-1)"), trace.time_s, np.where(trace.down, trace.pressure, np.nan)),
+            (self.tr("Speed<br>(mm/s)"), speed_s, speed),
+            (self.tr("Pressure<br>(0-1)"), trace.time_s, np.where(trace.down, trace.pressure, np.nan)),
         )
         canvas = pyqtgraph.GraphicsLayoutWidget()
         canvas.setBackground("white")
@@ -31,7 +31,7 @@ class TimePlots(QWidget):
             plot.setMouseEnabled(False, False)
             plot.hideButtons()
             plot.setLabel("left", name, color=theme.TEXT)
-            plot.getAxis("left").setWidth(52)
+            plot.getAxis("left").setWidth(72)
             for side in ("left", "bottom"):
                 plot.getAxis(side).setTextPen(theme.MUTED)
                 plot.getAxis(side).enableAutoSIPrefix(False)
@@ -45,8 +45,9 @@ class TimePlots(QWidget):
             mark.sigDragged.connect(self._dragged)
             plot.addItem(mark)
             self._marks.append(mark)
+        canvas.getItem(0, 0).getAxis("bottom").setStyle(showValues=False)
         plot.setLabel("bottom", self.tr("Time since recording began (s)"), color=theme.TEXT)
-        canvas.ci.layout.setRowStretchFactor(0, 4)
+        canvas.ci.layout.setRowStretchFactor(0, 3)
         canvas.ci.layout.setRowStretchFactor(1, 5)
         self.setLayout(column(canvas))
 
