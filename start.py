@@ -3,6 +3,7 @@
 python3 start.py            the demo
 python3 start.py open       the window, for real studies
 python3 start.py test       the tests
+python3 start.py benchmark  the benchmarks
 python3 start.py COMMAND    any `trailpen` command
 """
 
@@ -17,6 +18,9 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent
 PINS = ROOT / ".ci" / "constraints.txt"
 BIN = ROOT / ".venv" / ("Scripts" if os.name == "nt" else "bin")
+
+#: What each of the developers' commands installs, and the module that it runs.
+TOOLS = {"test": (".[dev]", "pytest"), "benchmark": (".[dev,peers]", "tests.benchmarks")}
 
 #: What Qt needs on bare Debian, and the library or font by which each package is known to be there.
 DEBIAN_PACKAGES = {
@@ -68,7 +72,7 @@ def install_system_packages() -> list[str]:
     return missing
 
 
-def install(for_tests: bool) -> None:
+def install(package: str) -> None:
     steps: list[list[object]] = []
     if not shutil.which("uv", path=str(BIN)):
         print("Installing Trailpen into .venv. The first time takes a minute or two.", file=sys.stderr)
@@ -77,7 +81,7 @@ def install(for_tests: bool) -> None:
             [BIN / "python", "-m", "pip", "-q", "--disable-pip-version-check", "install", "-c", PINS, "uv"]
         ]
     options = ["-q", "--compile-bytecode", "--python", BIN.parent, "-c", PINS.relative_to(ROOT)]
-    steps += [[BIN / "uv", "pip", "install", *options, "-e", ".[dev]" if for_tests else "."]]
+    steps += [[BIN / "uv", "pip", "install", *options, "-e", package]]
     if any(run(*step) for step in steps):
         sys.exit("The installation failed for the reason above. Mend that, and run this again.")
 
@@ -86,9 +90,11 @@ def main(arguments: list[str]) -> int:
     if sys.version_info[:2] < (3, 11):  # noqa: UP036 - any Python may run this file
         sys.exit("Trailpen needs Python 3.11 or later.")
     lacks_qt = any(package.startswith("lib") for package in install_system_packages())
-    install(for_tests=arguments[:1] == ["test"])
-    if arguments[:1] == ["test"]:
-        return subprocess.call([str(BIN / "python"), "-m", "pytest", *arguments[1:]], cwd=ROOT)
+    if arguments and arguments[0] in TOOLS:
+        package, module = TOOLS[arguments[0]]
+        install(package)
+        return subprocess.call([str(BIN / "python"), "-m", module, *arguments[1:]], cwd=ROOT)
+    install(".")
     if not arguments:
         arguments = ["demo", "--no-window"] if lacks_qt else ["demo"]
     command = [str(BIN / "trailpen"), *([] if arguments == ["open"] else arguments)]

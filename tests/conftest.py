@@ -13,7 +13,9 @@ from tests.tablet import StandInTablet
 from trailpen.app.operations import demo
 from trailpen.app.study.study import Access, Study, create_study
 
-_SCREEN = os.path.relpath(Path(__file__).parent / "data" / "screen.json")  # a drive's colon would end the path
+_SCREEN = os.path.relpath(
+    Path(__file__).parent / "data" / "screen.json"
+)  # a drive's colon would end the path
 os.environ["QT_QPA_PLATFORM"] = f"offscreen:configfile={_SCREEN}"
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=150)
 settings.load_profile("seeded")

@@ -46,11 +46,15 @@ class StandInTablet:
         }
         self.listing.write_text(json.dumps(usual | {"product_string": "Stand-in tablet"} | listed))
 
+    @property
+    def link(self):
+        """To whoever opened the tablet last."""
+        return self._links[-1]
+
     def received(self):
-        """What whoever opened it last has sent to it."""
         messages = []
-        while self._links[-1].poll(0.05):
-            messages.append(self._links[-1].recv())
+        while self.link.poll(0.05):
+            messages.append(self.link.recv())
         return messages
 
     def plug_in(self):
@@ -69,8 +73,8 @@ class StandInTablet:
             self._links.pop().close()
 
     def send(self, reports, period_s=0.002):
-        """To whoever opened the tablet last. Returns the time at which each report went out."""
-        times, link = [], self._links[-1]
+        """Returns the time at which each report went out."""
+        times, link = [], self.link
         with suppress(OSError):  # the reader has closed the device
             for data in reports:
                 link.send_bytes(data)

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
+from tests.trail_cases import invent
 from trailpen.analysis.trail.sheet import Sheet, Target
 from trailpen.analysis.trail.trace import Trace
 
@@ -31,6 +32,12 @@ ZIGZAG = Sheet(
 def trace_of(time_s, xy_mm, pressure):
     pressure = np.broadcast_to(pressure, len(time_s)).astype(float)
     return Trace.of(np.asarray(time_s, float), np.asarray(xy_mm, float), pressure)
+
+
+def invented(seed, moved=False):
+    """A trace from the independent simulator, its sheet, and its right answers."""
+    case = invent(seed, moved)
+    return trace_of(case.time_s, case.xy_mm, case.pressure), Sheet(**case.sheet), case.expected
 
 
 def scripted(*steps):

@@ -14,8 +14,8 @@ NEAR_MM = 6.0
 class RouteFollower:
     """Targets are known by their index: the route from 0, then the distractors."""
 
-    def __init__(self, sheet: Sheet) -> None:
-        self._sheet = sheet
+    def __init__(self, sheet: Sheet, near_mm: float = NEAR_MM) -> None:
+        self._sheet, self._near_mm = sheet, near_mm
         self._targets = sheet.route + sheet.distractors
         self._shapes = Shapes(self._targets)
         self._length = len(sheet.route)
@@ -55,7 +55,7 @@ class RouteFollower:
         elif on_target and nearest > due:
             self._go_astray(nearest, time_s)
             self._halt_ahead(nearest, time_s)
-        elif gaps[due] <= NEAR_MM and not on_target:
+        elif gaps[due] <= self._near_mm and not on_target:
             self._back_on_course(time_s)
             self._near_miss_s = time_s
         elif due and gaps[due - 1] <= NEAR_MM:

@@ -19,9 +19,9 @@ _EARLY_KEY_S = 1.0  # an examiner may see an error coming
 class Scorer:
     """Feed it a trace in pieces of any size; the score does not depend on how it is cut."""
 
-    def __init__(self, sheet: Sheet) -> None:
+    def __init__(self, sheet: Sheet, near_mm: float = NEAR_MM) -> None:
         self._route = Shapes(sheet.route)
-        self._follower = RouteFollower(sheet)
+        self._follower = RouteFollower(sheet, near_mm)
         self._finder = HaltFinder()
         self.halts: list[Halt] = []
         self._inside = np.zeros(len(sheet.route), bool)

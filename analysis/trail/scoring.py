@@ -16,6 +16,8 @@ from trailpen.analysis.trail.trace import Points, Trace
 
 _NO_EXAMINER = Conduct()
 _LEAST_INK_MM = 250.0
+_FIT_MM = 1.0  # how far a fitted position may be out, which must not turn a near miss into an error
+_LEAST_MET = 5
 _LEAST_GAIN = 3  # in targets, for believing that a sheet slipped midway
 
 
@@ -33,7 +35,7 @@ def score_trace(
     """Scores the trace as aligned, unless it clearly follows the route on a shifted or turned sheet."""
 
     def run(trace: Trace, moved: bool) -> ScoredTrace:
-        scorer = Scorer(sheet)
+        scorer = Scorer(sheet, NEAR_MM + _FIT_MM * moved)
         scorer.feed(trace, conduct.moved_on_s)
         scorer.finish()
         return ScoredTrace(trace, replace(scorer.score(conduct, end_s), sheet_moved=moved), scorer.halts)
@@ -41,7 +43,9 @@ def score_trace(
     best = aligned = run(with_lifts(trace), moved=False)
     for points, gain in _other_readings(aligned, sheet):
         moved = run(aligned.trace.at(points), moved=True)
-        if _hits(moved.score) >= max(_hits(best.score) + gain, LEAST_MATCHES) and _follows(moved, sheet):
+        # A scribble reaches targets too, but with as many errors.
+        credible = _met(moved.score) - len(moved.score.mistakes) / 2 >= _LEAST_MET and _follows(moved, sheet)
+        if credible and _met(moved.score) >= _met(best.score) + gain:
             best = moved
     return best if _follows(best, sheet) else replace(best, score=replace(best.score, follows_sheet=False))
 
@@ -85,9 +89,8 @@ def _last_settled(scored: ScoredTrace, route: Points) -> tuple[int, float]:
     return settled, since_s
 
 
-def _hits(score: Score) -> int:
-    """How well a score explains its trace. A scribble reaches targets too, but with as many errors."""
-    return sum(reach.how == "hit" for reach in score.reached) - len(score.mistakes)
+def _met(score: Score) -> int:
+    return sum(reach.how in ("hit", "near miss") for reach in score.reached)
 
 
 def _follows(scored: ScoredTrace, sheet: Sheet) -> bool:

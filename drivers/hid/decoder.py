@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trailpen.drivers.hid import layouts
-from trailpen.drivers.hid.descriptor import Field
 from trailpen.drivers.hid.pen_reports import PenReport
 from trailpen.drivers.hid.reports import Identity
 from trailpen.drivers.hid.routes import find_route
@@ -24,7 +23,7 @@ _Bytes = NDArray[np.uint8]
 class HidDecoder:
     def __init__(self, identity: Identity) -> None:
         route, profile = find_route(identity), identity.profile
-        self._pens, self._layout = route.pens, None
+        self._readers, self._layout = [_PenReader(pen) for pen in route.pens], None
         if route.layout:
             self._layout, mode, size_mm = layouts.describe(route.layout, identity)
             modes, form = {0: mode}, f"{mode.x_range[1]}x{mode.y_range[1]}"
@@ -58,13 +57,16 @@ class HidDecoder:
         lengths = np.fromiter(map(len, payloads), np.intp)
         data, starts = np.frombuffer(b"".join(payloads) + b"\0", np.uint8), lengths.cumsum() - lengths
         is_pen = np.zeros(len(reports), bool)
-        for pen in self._pens:
-            size = max(field.bit_offset + field.bits + 7 for field in pen.fields.values()) // 8
-            rows = (lengths >= size) & (data[starts] == pen.report_id if pen.report_id else True)
-            if rows.any():
-                _fill(samples, rows, data, starts[rows], pen)
-                is_pen |= rows
-        return np.flatnonzero(is_pen), samples if is_pen.all() else samples[is_pen]
+        for reader in self._readers:
+            rows = lengths >= reader.size
+            if reader.report_id:
+                rows &= data[starts] == reader.report_id
+            if rows.all():
+                reader.fill(samples, slice(None), data, starts)
+            elif rows.any():
+                reader.fill(samples, rows, data, starts[rows])
+            is_pen |= rows
+        return is_pen.nonzero()[0], samples if is_pen.all() else samples[is_pen]
 
 
 def _mode(pen: PenReport, profile: Profile | None) -> Mode:
@@ -79,24 +81,34 @@ def _mode(pen: PenReport, profile: Profile | None) -> Mode:
     )
 
 
-def _fill(
-    samples: Samples, rows: NDArray[np.bool_], data: _Bytes, starts: NDArray[np.intp], pen: PenReport
-) -> None:
-    samples["mode"][rows] = pen.report_id
-    for name, field in pen.fields.items():
-        values = _values(data, starts, field)
-        if name.upper() in Flag.__members__:
-            samples["flags"][rows] |= (values != 0) * np.uint8(Flag[name.upper()])
-        else:
-            samples[name][rows] = values
+class _PenReader:
+    """Cuts all of a pen's fields out of many reports at once, by one product with the bytes' weights."""
 
+    def __init__(self, pen: PenReport) -> None:
+        fields = list(pen.fields.values())
+        self.report_id = pen.report_id
+        spans = [range(field.bit_offset // 8, (field.bit_offset + field.bits + 7) // 8) for field in fields]
+        self._bytes = np.unique(np.concatenate(spans))
+        self.size = int(self._bytes[-1]) + 1
+        # A field spans at most five bytes, so floats hold its value exactly.
+        self._weights = np.array(
+            [
+                [256.0 ** (at - span.start) if at in span else 0 for at in self._bytes.tolist()]
+                for span in spans
+            ]
+        )
+        self._shifts, self._masks, self._signs = np.array(
+            [[f.bit_offset % 8, (1 << f.bits) - 1, (f.logical[0] < 0) << f.bits - 1] for f in fields]
+        ).T[..., None]
+        self._flags = np.array([Flag.__members__.get(name.upper(), 0) for name in pen.fields], np.uint8)
+        self._columns = {name: at for at, name in enumerate(pen.fields) if not self._flags[at]}
 
-def _values(data: _Bytes, starts: NDArray[np.intp], field: Field) -> NDArray[np.int64]:
-    first, shift = divmod(field.bit_offset, 8)
-    values = np.zeros(len(starts), np.int64)
-    for byte in range((shift + field.bits + 7) // 8):
-        values |= data[starts + (first + byte)].astype(np.int64) << 8 * byte
-    values = (values >> shift) & ((1 << field.bits) - 1)
-    if field.logical[0] < 0:
-        values -= (values >> (field.bits - 1)) << field.bits
-    return values
+    def fill(
+        self, samples: Samples, rows: slice | NDArray[np.bool_], data: _Bytes, starts: NDArray[np.intp]
+    ) -> None:
+        values = (self._weights @ data[self._bytes[:, None] + starts]).astype(np.int64)
+        values = ((values >> self._shifts & self._masks) ^ self._signs) - self._signs
+        for name, at in self._columns.items():
+            samples[name][rows] = values[at]
+        samples["flags"][rows] = self._flags @ (values != 0)
+        samples["mode"][rows] = self.report_id

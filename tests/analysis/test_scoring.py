@@ -6,14 +6,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.traces import IN_THE_WAY, TRAILS, TWIN, ZIGZAG, scripted, trace_of
-from tests.trail_cases import invent
+from tests.traces import IN_THE_WAY, TRAILS, TWIN, ZIGZAG, invented, scripted, trace_of
 from trailpen.analysis.trail.catalogue import all_names, built_in_sheet
 from trailpen.analysis.trail.doubt import Doubt
 from trailpen.analysis.trail.score import Conduct
 from trailpen.analysis.trail.scorer import Scorer
 from trailpen.analysis.trail.scoring import recognise, score_trace
-from trailpen.analysis.trail.sheet import Shapes, Sheet
+from trailpen.analysis.trail.sheet import Shapes
 from trailpen.app.files.sheets import find_sheet
 from trailpen.app.files.traces import read_trace
 from trailpen.drivers.simulation.drawing import draw
@@ -111,11 +110,6 @@ def test_simulated_errors_and_lifts_are_found():
         )
         found = score_trace(trace_of(drawn.time_s, drawn.xy_mm, drawn.pressure), sheet).score
         assert (found.completed, len(found.mistakes), found.pen_lifts) == (True, drawn.errors, drawn.lifts)
-
-
-def invented(seed, moved=False):
-    case = invent(seed, moved)
-    return trace_of(case.time_s, case.xy_mm, case.pressure), Sheet(**case.sheet), case.expected
 
 
 @pytest.mark.parametrize(("moved", "share"), [(False, 0.98), (True, 0.95)])
