@@ -6,7 +6,7 @@ from typing import Annotated, Literal, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 MAX_TARGETS = 200
 
@@ -17,7 +17,7 @@ class Target(BaseModel):
     model_config = ConfigDict(frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True)
 
     label: str
-    shape: Literal["circle", "square"]
+    shape: Annotated[Literal["circle", "square"], BeforeValidator(lambda name: str(name).strip().lower())]
     x_mm: float
     y_mm: float
     radius_mm: _Length  # half the side of a square

@@ -33,6 +33,8 @@ def read_trace(path: Path) -> Trace:
     header, delimiter, columns = _find_header(path, lines)
     blank = f' \t"{delimiter}'
     numbers = [n for n in range(header + 1, len(lines)) if lines[n].strip(blank) and lines[n][0] != "#"]
+    if numbers and _states_units(lines[numbers[0]], delimiter, columns):
+        del numbers[0]
     if not numbers:
         raise InputError(f"{path} has a header but no samples. Check that it was saved completely.")
     rows = [lines[n] for n in numbers]
@@ -66,6 +68,12 @@ def _find_header(path: Path, lines: list[str]) -> tuple[int, str, list[int]]:
             if set(COLUMNS) <= set(names):
                 return number, delimiter, [names.index(name) for name in COLUMNS]
     raise InputError(f"{path} is not a trace file. It needs a header with the columns {','.join(COLUMNS)}.")
+
+
+def _states_units(line: str, delimiter: str, columns: list[int]) -> bool:
+    """A row of any other units is refused, like other text."""
+    cells = dict(enumerate(cell.strip(" ()[]").lower() for cell in _cells(line[:10_000], delimiter)))
+    return [cells.get(column) for column in columns[:3]] == ["s", "mm", "mm"]
 
 
 def _cells(line: str, delimiter: str) -> list[str]:

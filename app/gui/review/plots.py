@@ -32,6 +32,7 @@ class TimePlots(QWidget):
             plot.hideButtons()
             plot.setLabel("left", name, color=theme.TEXT)
             plot.getAxis("left").setWidth(72)
+            plot.getAxis("left").setStyle(maxTickLevel=0)
             for side in ("left", "bottom"):
                 plot.getAxis(side).setTextPen(theme.MUTED)
                 plot.getAxis(side).enableAutoSIPrefix(False)
@@ -45,6 +46,7 @@ class TimePlots(QWidget):
             mark.sigDragged.connect(self._dragged)
             plot.addItem(mark)
             self._marks.append(mark)
+        plot.getAxis("left").setTickSpacing(0.5, 0.5)
         canvas.getItem(0, 0).getAxis("bottom").setStyle(showValues=False)
         plot.setLabel("bottom", self.tr("Time since recording began (s)"), color=theme.TEXT)
         canvas.ci.layout.setRowStretchFactor(0, 3)

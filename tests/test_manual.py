@@ -1,0 +1,37 @@
+import json
+import re
+import shlex
+from pathlib import Path
+
+from tests.commands import output, result
+from trailpen.analysis.trail.features import FEATURES
+from trailpen.app.cli.commands import app
+
+ROOT = Path(__file__).parents[1]
+COMMAND_LINE = (ROOT / "docs" / "command-line.md").read_text(encoding="utf-8")
+
+
+def example(language):
+    return re.search(f"```{language}\n(.*?)```", COMMAND_LINE, re.DOTALL)[1]
+
+
+def test_the_example_commands_give_a_reviewed_and_a_stopwatch_block(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    *_, results, verified = (
+        json.loads(output(*shlex.split(line)[1:])) for line in example("sh").splitlines()
+    )
+    first, second = results["blocks"]
+    assert (first["reviewed"], second["completion_s"], verified["ok"]) == (True, 161, True)
+
+
+def test_the_example_files_are_read(tmp_path):
+    (trace := tmp_path / "trace.csv").write_text(example("csv"))
+    (sheet := tmp_path / "sheet.json").write_text(example("json"))
+    assert result("score", trace, "--sheet", sheet)["targets_reached"] == 0
+
+
+def test_every_command_and_feature_is_in_the_manual():
+    commands = [command.callback.__name__.replace("_", "-") for command in app.registered_commands]
+    methods = (ROOT / "docs" / "methods.md").read_text(encoding="utf-8")
+    assert [name for name in commands if f"`{name}`" not in COMMAND_LINE] == []
+    assert [name for name in FEATURES if f"`{name}`" not in methods] == []
