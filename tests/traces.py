@@ -29,6 +29,15 @@ ZIGZAG = Sheet(
 )
 
 
+def in_a_row(count):
+    """Circles 25 mm apart, from (20, 50) to the right."""
+    targets = [
+        Target(label=str(n + 1), shape="circle", x_mm=20 + 25 * n, y_mm=50, radius_mm=6, order=n + 1)
+        for n in range(count)
+    ]
+    return Sheet(name="row", test="classic", part="A", page_mm=(210, 297), targets=targets)
+
+
 def trace_of(time_s, xy_mm, pressure):
     pressure = np.broadcast_to(pressure, len(time_s)).astype(float)
     return Trace.of(np.asarray(time_s, float), np.asarray(xy_mm, float), pressure)

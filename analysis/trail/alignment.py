@@ -67,7 +67,8 @@ def place_sheet(
     if abs(apart_mm - wanted_mm) > max(SCALE_TOLERANCE * wanted_mm, 2 * tolerance_mm):
         raise AnalysisError(
             f"The taps are {apart_mm:.0f} mm apart, but should be {wanted_mm:.0f} mm. Tap the two asked for. "
-            f"If you did, this sheet is at {apart_mm / wanted_mm:.0%} of its size: print it at actual size."
+            f"If you did, this sheet is at {apart_mm / wanted_mm:.0%} of its size: print it at actual size. "
+            "If its ruler does measure 100 mm, go back and align with four taps."
         )
     placement = Placement.between(anchors, found)
     along_x, along_y, origin = np.array(alignment.matrix) @ np.array([1, 1j])

@@ -25,6 +25,7 @@ class Doubt:
     def __init__(self, sheet: Sheet) -> None:
         route = Shapes(sheet.route)
         self._route, self._radii_mm = route.points, route.radii_mm
+        self._everything = Shapes(sheet.targets)
         self._places: deque[complex] = deque(maxlen=4)
         self._seen = self._last_settled = self._settled = 0
         self.seems_moved = False
@@ -45,6 +46,8 @@ class Doubt:
                 self._settled = self._settled + 1 if reached == self._last_settled + 1 else 1
                 self._last_settled = reached
                 self.seems_moved &= self._settled < _SETTLED
+        elif reached and (np.abs(place - self._everything.points) <= 0.5 * self._everything.radii_mm).any():
+            return  # squarely on a wrong target, which is the person's doing
         elif (not reached and score.start_s is not None) or self._is_beside_route(place, reached):
             self.seems_moved, self._settled = True, 0
 

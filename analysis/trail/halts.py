@@ -19,6 +19,8 @@ _STEADY, _SHAKY = (0.5, 0.12), (1.0, 0.2)
 _TREMOR_BINS = 5
 _HISTORY_BINS = 9  # enough for the tremor average over the longer span
 _NEW_STOP_MM = 1.5
+#: A crawl is a step between bins of at most so many mm, and of at most this share of a recent one.
+_CRAWL = (0.6, 0.25)
 #: A turn is a change of direction between the _ARM_MM before a point and the _ARM_MM after it.
 _TURN = math.radians(55)
 _ARM_MM = 8.0
@@ -30,6 +32,8 @@ class Halt(NamedTuple):
     known_s: float  # when the samples showed it
     time_s: float  # when it happened
     point: complex
+    #: The pen only slowed to a crawl.
+    is_brief: bool = False
 
 
 class HaltFinder:
@@ -46,7 +50,9 @@ class HaltFinder:
         points, edges = samples[:, 1] + 1j * samples[:, 2], starts.tolist()
         means = np.asarray(np.add.reduceat(points, starts)[:-1] / np.diff(starts), np.complex128)
         halts: list[Halt] = []
-        for at, now_s, point, stopped_s in self._stops.add(samples[starts[1:] - 1, 0], means):
+        for at, now_s, point, stopped_s, crawls in self._stops.add(samples[starts[1:] - 1, 0], means):
+            if crawls:
+                halts.append(Halt(now_s, now_s, point, is_brief=True))
             if stopped_s < math.inf:
                 halts += [*self._turns.end(now_s, point), Halt(now_s, stopped_s, point)]
             elif turn := self._turns.add(now_s, point, points[edges[at] : edges[at + 1]]):
@@ -69,8 +75,11 @@ class _Stops:
         self._time_s, self._points = np.zeros(_HISTORY_BINS), np.full(_HISTORY_BINS, np.nan, complex)
         self._cell = complex(math.nan)
 
-    def add(self, time_s: Floats, points: Points) -> Iterable[tuple[int, float, complex, float]]:
-        """The bins in which the pen moves or stops anew: index, time, place, since when it stands or inf."""
+    def add(self, time_s: Floats, points: Points) -> Iterable[tuple[int, float, complex, float, bool]]:
+        """The bins in which the pen moves or stops anew.
+
+        Each has its index, time and place, since when the pen stands (or inf), and whether it crawls.
+        """
         if not len(points):
             return []
         time_s, points = np.concatenate([self._time_s, time_s]), np.concatenate([self._points, points])
@@ -84,7 +93,10 @@ class _Stops:
         cells = np.where(steady | shaky, (places / _NEW_STOP_MM).round(), np.nan)
         is_new = cells != np.concatenate([[self._cell], cells[:-1]])
         self._cell = cells[-1]
-        columns = np.arange(len(now)), now_s, places, stopped_s
+        steps_mm = np.abs(np.diff(points))
+        step_mm, before_mm, earlier_mm = (_lagged(steps_mm, lag, _HISTORY_BINS - 1) for lag in (0, 1, 4))
+        crawls = (step_mm <= np.minimum(_CRAWL[0], _CRAWL[1] * earlier_mm)) & (step_mm < before_mm)
+        columns = np.arange(len(now)), now_s, places, stopped_s, crawls
         return zip(*(column[is_new].tolist() for column in columns), strict=True)
 
 

@@ -10,6 +10,7 @@ from trailpen.analysis.trail.halts import Halt
 from trailpen.analysis.trail.trace import Points
 
 LEAST_MATCHES = 6
+_LEAST_OF_FEW = 4
 MATCH_MM = 6.0
 MOST_SHIFT_MM = 25.0
 
@@ -45,7 +46,9 @@ def distinct_places(halts: Sequence[Halt]) -> Points:
 
 def find_placement(places: Points, route: Points, centre: complex) -> Placement | None:
     """The turn and shift that lay most of the route under the halts, if that is a real move."""
-    if min(len(places), len(route)) < LEAST_MATCHES or _closeness(places, route[None])[0] > 0.6 * len(route):
+    # With only a few halts, fewer matches are no chance either.
+    least = min(max(round(0.55 * len(places)), _LEAST_OF_FEW), LEAST_MATCHES)
+    if min(len(places), len(route)) < least or _closeness(places, route[None])[0] > 0.6 * len(route):
         return None
     best, placement = 0.0, Placement(1, 0)
     for turn in np.exp(1j * np.concatenate([_ANGLES, _ANGLES + np.pi])).tolist():
@@ -61,11 +64,12 @@ def find_placement(places: Points, route: Points, centre: complex) -> Placement 
     for _ in range(3):
         gaps = np.abs(placement.apply(route)[:, None] - places)
         matched = gaps.min(axis=1) <= MATCH_MM
-        if matched.sum() < LEAST_MATCHES:
+        if matched.sum() < least:
             return None
         placement = Placement.between(route[matched], places[gaps.argmin(axis=1)[matched]])
     moves_mm = np.abs(placement.apply(route[matched]) - route[matched])
-    return placement if moves_mm.mean() >= _LEAST_MOVE_MM else None
+    # A few sloppy halts can agree on a small move by chance.
+    return placement if moves_mm.mean() >= _LEAST_MOVE_MM * max(LEAST_MATCHES / len(moves_mm), 1) else None
 
 
 def _crowded(shifts: Points) -> Points:

@@ -63,15 +63,24 @@ class RouteFollower:
         elif gaps[nearest] <= NEAR_MM and nearest > due:
             self._halt_ahead(nearest, time_s)
 
+    def slow(self, point: complex, time_s: float) -> None:
+        """The pen has all but stopped for an instant. That makes a near miss, but not an error."""
+        if not (self.completed or self._astray):
+            gaps = self._shapes.gaps_mm(np.array([point.real, point.imag]))
+            if gaps.argmin() == len(self.reached) and gaps.min() <= self._near_mm:
+                self._near_miss_s = time_s
+
     def move_on(self, time_s: float) -> None:
         """The examiner counts the due target as reached."""
         if not self.completed:
             self._reach(Reach(time_s, "moved on"))
 
     def finish(self) -> None:
-        """The last target has no next one to confirm a near miss, so the end of the trace does."""
+        """The last target has no next one to confirm a near miss or a skip, so the end of the trace does."""
         if len(self.reached) == self._length - 1:
             self._confirm_near_miss()
+        elif self._length - 1 in self._halted_ahead:
+            self._check_skip(self._length - 1, at_end=True)
 
     def _reach(self, reach: Reach) -> None:
         latest_s = self.reached[-1].time_s if self.reached else reach.time_s  # a halt is known late
@@ -102,17 +111,20 @@ class RouteFollower:
             self._halted_ahead.add(index)
             self._check_skip(index)
 
-    def _check_skip(self, index: int) -> None:
+    def _check_skip(self, index: int, at_end: bool = False) -> None:
         """Halts at the next two targets make a skip. Passing through, or a longer leap, takes three."""
         due, first = len(self.reached), index
         while self._ahead_s.get(first - 1, np.inf) < self._ahead_s[first]:
             first -= 1
-        deliberate = index in self._halted_ahead and (
-            first in self._halted_ahead or index == self._length - 1
-        )
-        if index - first + 1 < (2 if first == due + 1 and deliberate else 3):
+        visited = range(first, index + 1)
+        halts = len(self._halted_ahead.intersection(visited))
+        if first == due + 1:
+            is_skip = len(visited) >= 3 or (len(visited) == 2 and halts >= 2 - at_end)
+        else:
+            is_skip = halts >= max(3, 0.7 * len(visited))  # a searching pen crosses many by chance
+        if not is_skip:
             return
-        times_s = [self._ahead_s[visited] for visited in range(first, index + 1)]
+        times_s = [self._ahead_s[place] for place in visited]
         self._go_astray(first, times_s[0])
         self.mistakes[-1] = replace(self.mistakes[-1], kind="skip", target=self._targets[due])
         self._astray = False  # a skip is never corrected

@@ -96,7 +96,9 @@ class Scorer:
     def _follow(self, halts: list[Halt], touches: Sequence[tuple[float, int]] = ()) -> None:
         events: list[tuple[float, int] | Halt] = [*touches, *halts]
         for event in sorted(events, key=lambda event: event[0]):
-            if isinstance(event, Halt):
+            if isinstance(event, Halt) and event.is_brief:
+                self._follower.slow(event.point, event.time_s)
+            elif isinstance(event, Halt):
                 self.halts.append(event)
                 self._follower.halt(event.point, event.time_s)
             else:

@@ -17,7 +17,7 @@ from trailpen.analysis.trail.trace import Points, Trace
 _NO_EXAMINER = Conduct()
 _LEAST_INK_MM = 250.0
 _FIT_MM = 1.0  # how far a fitted position may be out, which must not turn a near miss into an error
-_LEAST_MET = 5
+_LEAST_MET = 4
 _LEAST_GAIN = 3  # in targets, for believing that a sheet slipped midway
 
 

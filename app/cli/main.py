@@ -9,7 +9,17 @@ def main() -> None:
     from trailpen.app.errors import USER_ERRORS
 
     try:
-        app()
+        try:
+            app()
+        finally:
+            sys.stdout.flush()
     except USER_ERRORS as error:
-        print(f"Error: {error}", file=sys.stderr)
-        sys.exit(2)
+        message = str(error)
+    except OSError as error:
+        message = (
+            f"{error.filename or 'The output'}: {error.strerror}. Check the path, the disk and your access."
+        )
+    except UnicodeEncodeError as error:
+        message = f"{error.object!a} holds bytes that are not text. Type it again."
+    print(f"Error: {message}", file=sys.stderr)
+    sys.exit(2)

@@ -19,6 +19,7 @@ MAX_DURATION_S = 7200
 MAX_POSITION_MM = 5000
 MAX_BACKWARD_S = 0.5
 _MOST_TITLE_ROWS = 50
+_MOST_EQUAL_STAMPS = 20
 
 
 def read_recording(path: Path) -> Recording:
@@ -55,6 +56,8 @@ def read_trace(path: Path) -> Trace:
     for wrong, cause in _faults(values):
         if wrong.any():
             raise refuse(int(wrong.argmax()), cause)
+    if len(values) > _MOST_EQUAL_STAMPS and not np.ptp(values[:, 0]):
+        raise InputError(f"{path} has the same time in every row. Save it again with all of time_s's digits.")
     return Trace.of(values[:, 0], values[:, 1:3], values[:, 3])
 
 

@@ -90,8 +90,8 @@ class Reviewing:
         automatic = self.scored.automatic.counts if self.scored.automatic else None
         reason = reason or (block.review.reason if block.review else "")
         with self._study.db.transaction():
-            if self.stop_reason != stop_reason:
-                set_stop_reason(self._study, block.id, self.stop_reason)
+            # Even unchanged: it may have been inferred from what this review corrects.
+            set_stop_reason(self._study, block.id, self.stop_reason)
             add_review(
                 self._study,
                 block.id,

@@ -35,6 +35,8 @@ class ScoredBlock:
     trace: Trace
     #: None for stopwatch scores, and if the tablet was not aligned.
     automatic: Score | None
+    #: Whether its sheet belongs to the study's test. Times on another cannot be set beside the others.
+    is_own_test: bool
     #: The name of another sheet that the drawing follows, if it does not follow its own.
     drawn_on: str | None = None
 
@@ -61,9 +63,16 @@ class ScoredBlock:
 
     @property
     def lacks_reason(self) -> bool:
-        """The clock ran on the right sheet, the block was not finished, and nobody has said why."""
-        begun = self.score is not None and self.score.start_s is not None and self.score.follows_sheet
-        return begun and not self.completed and self.stop_reason is None
+        """It was stopped on the right sheet, and nobody has said why. A silent pen may have been put down."""
+        block = self.block
+        unclear = self.stop_reason is None or (bool(block.fault) and block.stop_reason is None)
+        stopped = block.status == "stopped" and not self.completed
+        return stopped and unclear and self.score is not None and self.score.follows_sheet
+
+    @property
+    def is_unbegun(self) -> bool:
+        """The clock never ran."""
+        return self.score is not None and self.score.start_s is None
 
     @property
     def time_text(self) -> str:
@@ -73,7 +82,9 @@ class ScoredBlock:
         if self.counts.completion_s is not None:
             return f"{self.counts.completion_s:.1f} s"
         limit_s = self.block.conduct.limit_s
-        ran_out = self.score.timed_out if self.score else self.stop_reason == "time"
+        ran_out = self.stop_reason == "time"
+        if self.score and limit_s:
+            ran_out = round(self.score.elapsed_s, 3) >= limit_s
         return f"> {limit_s:g} s" if ran_out and limit_s else "not finished"
 
     @property
@@ -84,6 +95,8 @@ class ScoredBlock:
             return "the tablet was not aligned"
         if block.source == "mouse":
             return "it was drawn with a mouse, for training"
+        if not self.is_own_test:
+            return "its sheet is not of this study's test"
         if ruling is not None:
             return None if ruling else "it was set aside on review"
         if self.score and not self.score.follows_sheet:
@@ -92,7 +105,8 @@ class ScoredBlock:
                 if self.drawn_on
                 else "the drawing does not follow the sheet"
             )
-        if block.fault or self.stop_reason == "equipment":
+        explained = block.status == "stopped" and self.stop_reason not in (None, "equipment")
+        if (block.fault and not explained) or self.stop_reason == "equipment":
             return "the equipment failed"
         if self.completed or self.stop_reason in _TELLING_REASONS:
             return None
@@ -137,20 +151,21 @@ class ScoredBlock:
 
 def score_block(study: Study, block: Block) -> ScoredBlock:
     """It also stores the timing of a block that lacks it, as one does after a crash."""
+    own = block.sheet.test == study.settings.test
     if block.setup is None:
-        return ScoredBlock(block, Trace.of(np.empty(0), np.empty((0, 2)), np.empty(0)), None)
+        return ScoredBlock(block, Trace.of(np.empty(0), np.empty((0, 2)), np.empty(0)), None, own)
     setup, samples = block.setup, load_samples(study, block.id)
     if block.timing is None and block.status != "recording":
         set_timing(study, block.id, timing := timing_of_samples(samples, setup))
         block = replace(block, timing=timing)
     trace = Tracer(setup).feed(samples)
     if setup.alignment is None:
-        return ScoredBlock(block, trace, None)
+        return ScoredBlock(block, trace, None, own)
     scored = score_trace(trace, block.sheet, block.conduct, block.end_s)
     if scored.score.follows_sheet:
-        return ScoredBlock(block, scored.trace, scored.score)
+        return ScoredBlock(block, scored.trace, scored.score, own)
     others = [*own_sheets(study).values(), *map(built_in_sheet, all_names())]
-    return ScoredBlock(block, scored.trace, scored.score, recognise(scored, others))
+    return ScoredBlock(block, scored.trace, scored.score, own, recognise(scored, others))
 
 
 def measures_of(study: Study, block: Block) -> Measures:

@@ -11,7 +11,7 @@ from trailpen.app.operations.scores import ScoredBlock, score_block
 from trailpen.app.operations.stopwatch import type_block
 from trailpen.app.recording.aligner import Aligner
 from trailpen.app.recording.opening import Opening, PenChoice
-from trailpen.app.recording.pens import Pen, seed_of
+from trailpen.app.recording.pens import TABLETS, Pen, seed_of
 from trailpen.app.recording.recorder import Recorder
 from trailpen.app.study.blocks import ActionKind, StopReason, blocks_of, set_stop_reason
 from trailpen.app.study.participants import Participant
@@ -83,6 +83,17 @@ class Desk:
             return Step.ASKING_WHY if self.attempt.lacks_reason else Step.ENDED
         return Step.READY if self._confirmed else Step.CONFIRMING
 
+    @property
+    def needs_repeat(self) -> bool:
+        """The attempt that has just ended was spoilt through no fault of the person's."""
+        if (
+            self.step is not Step.ENDED
+            or self.counted(self.sheet)
+            or self.attempt.block.source not in TABLETS
+        ):
+            return False
+        return self.attempt.stop_reason in (None, "equipment")
+
     def counted(self, sheet: Sheet) -> ScoredBlock | None:
         """The first valid attempt."""
         return next((attempt for attempt in self.attempts.get(sheet.role, []) if attempt.is_valid), None)
@@ -99,12 +110,17 @@ class Desk:
             self.problem = _NO_CONTACT if live.now_s - live.contact_s > RECENT_CONTACT_S else None
             if not self.problem:
                 self.recorder.signal()
+        elif self.needs_repeat:
+            self.go_to(self.position)
         elif step is Step.ENDED and not self.is_last:
             self.go_to(self.position + 1)
 
     def go_to(self, position: int) -> None:
         """Recording a sheet again is a new attempt, and overwrites nothing."""
-        if self.step in (Step.READY, Step.ENDED) and 0 <= position < len(self.sheets):
+        free = self.step in (Step.READY, Step.ENDED) or (
+            self.step is Step.ASKING_WHY and self.attempt.is_unbegun
+        )
+        if free and 0 <= position < len(self.sheets):
             self.position, self._ended, self.problem = position, False, None
 
     def align(self) -> None:

@@ -54,6 +54,8 @@ class Recorder:
                 raise StudyError(
                     f"Another program is recording in {study.access.folder}. Wait for it."
                 ) from None
+            except OSError as error:
+                raise StudyError(f"{lock.lock_file} cannot be used: {error.strerror}. Delete it.") from error
             undo.callback(lock.release)
             with study.db.transaction():
                 self.visit = find_visit()

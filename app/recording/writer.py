@@ -23,11 +23,10 @@ class BlockWriter:
         self._access, self._block_id, self._lock = access, block_id, lock
         self._samples: list[Samples] = []
         self._changes: list[Callable[[Study, str], None]] = []
-        self._ended = threading.Event()
+        self._ended, self._saved = threading.Event(), threading.Event()
         #: Why the latest commit failed; None once one succeeds.
         self.fault: str | None = None
-        self._thread = threading.Thread(target=self._run, name="block writer", daemon=True)
-        self._thread.start()
+        threading.Thread(target=self._run, name="block writer", daemon=True).start()
 
     def add(self, samples: Samples) -> None:
         self._samples.append(samples)
@@ -42,8 +41,7 @@ class BlockWriter:
 
     def wait(self, timeout_s: float) -> bool:
         """Whether the block has ended and all of it is on disk."""
-        self._thread.join(timeout_s)
-        return not self._thread.is_alive()
+        return self._saved.wait(timeout_s)  # not `join`, after which Ctrl+C makes a thread seem finished
 
     def _run(self) -> None:
         while True:
@@ -55,6 +53,7 @@ class BlockWriter:
                 self.fault = f"{error} The samples wait in memory until then, so keep Trailpen open."
                 time.sleep(COMMIT_S)
         self._lock.release()
+        self._saved.set()
 
     def _commit_until_ended(self, study: Study) -> None:
         while True:

@@ -1,12 +1,13 @@
 import json
 import math
+from itertools import pairwise
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.traces import IN_THE_WAY, TRAILS, TWIN, ZIGZAG, invented, scripted, trace_of
+from tests.traces import IN_THE_WAY, TRAILS, TWIN, ZIGZAG, in_a_row, invented, scripted, trace_of
 from trailpen.analysis.trail.catalogue import all_names, built_in_sheet
 from trailpen.analysis.trail.doubt import Doubt
 from trailpen.analysis.trail.score import Conduct
@@ -72,6 +73,43 @@ def test_errors_follow_the_rules(steps, kinds):
     found = score(*steps)
     assert found.completed
     assert [mistake.kind for mistake in found.mistakes] == kinds
+
+
+def test_crossing_the_last_but_one_on_the_way_to_a_wrong_last_target_does_not_end_the_test():
+    sheet = in_a_row(6)
+    steps = (20, 50), (45, 50), (70, 50), ("rest", 1), (95, 90), (107, 57), (145, 50), ("rest", 1)
+    mended = (70, 90), (70, 50), ("rest", 1), (145, 50)
+    corrected, left = (score_trace(scripted(*steps, *more), sheet).score for more in (mended, ()))
+    assert (corrected.completion_s > 11, [m.kind for m in corrected.mistakes]) == (True, ["sequencing"])
+    assert (left.completed, [m.kind for m in left.mistakes]) == (True, ["skip"])
+
+
+def test_a_searching_pen_that_crosses_three_later_targets_has_not_leapt_to_them():
+    found = score_trace(scripted((20, 50), (60, 90), (82, 57), (158, 57), (100, 90)), in_a_row(8)).score
+    assert (len(found.reached), found.mistakes) == (1, ())
+
+
+def test_slowing_to_a_crawl_beside_the_due_target_is_a_near_miss():
+    phase = np.linspace(0, 1, 40, endpoint=False)
+    eased = 10 * phase**3 - 15 * phase**4 + 6 * phase**5
+    points = np.concatenate(
+        [a + (b - a) * eased for a, b in pairwise([20 + 50j, 45 + 60j, 70 + 50j, 95 + 50j])]
+    )
+    trace = trace_of(np.arange(120) / 100, np.column_stack([points.real, points.imag]), 0.5)
+    found = score_trace(trace, in_a_row(4)).score
+    assert (found.completed, found.mistakes, found.reached[1].how) == (True, (), "near miss")
+
+
+def test_joining_only_the_numbers_of_classic_b_gets_nowhere_and_is_no_moved_sheet():
+    sheet = built_in_sheet("classic-B")
+    trace = scripted(*(step for t in sheet.route[::2] for step in ((t.x_mm, t.y_mm), ("rest", 0.5))))
+    found = score_trace(trace, sheet).score
+    assert (found.follows_sheet, found.mistakes[0].kind, len(found.reached) < 5) == (
+        True,
+        "set-shifting",
+        True,
+    )
+    assert doubted_share(trace, sheet) == 0
 
 
 @pytest.mark.parametrize(("seconds", "lifts"), [(0.09, 0), (0.1, 1), (3, 1)])

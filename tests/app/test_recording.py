@@ -74,6 +74,19 @@ def test_a_second_program_neither_records_nor_interrupts_and_ctrl_c_stops(study,
     assert json.loads(process.communicate()[0])["status"] == "stopped"
 
 
+def test_ctrl_c_waits_until_the_block_is_on_disk(study):
+    process = start_recording(study, "simulate:ad")
+    time.sleep(0.3)
+    process.send_signal(signal.SIGINT)
+    found = json.loads(process.communicate()[0])
+    assert (found["status"], found["samples"]) == ("stopped", len(stored(study)[1]))
+
+
+def test_a_path_or_an_id_that_the_system_refuses_gets_a_message(study):
+    assert "File name too long" in refusal(*record(study, "simulate:ad", sheet="s" * 300))
+    assert "not text" in refusal("register", "--study", study.access.folder, "--participant", "a\udcff")
+
+
 def test_a_tablet_aligned_once_is_scored_in_millimetres_from_then_on(study, tablet):
     process = start("align", "--study", study.access.folder, "--source", tablet.source)
     for name, mark in zip("abcd", SHEET.marks_mm, strict=True):

@@ -36,6 +36,7 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path, text):
         (b"time_s,x_mm,y_mm,pressure\n", "no samples"),
         (b"time_s,x_mm,y_mm,pressure,X_MM\n0,0,0,0,0\n", "two columns named x_mm"),
         (b"time_s,x_mm,y_mm,pressure\nms,mm,mm,\n0,0,0,0\n", "line 2: time_s is 'ms'"),
+        (b"time_s,x_mm,y_mm,pressure\n" + b"1.8E+09,1,1,1\n" * 50, "same time in every row"),
         (CLEAN.encode() + b"0.52,11", "line 4: it has 2 values"),
         (CLEAN.encode() + b"0,52,11,5,21,5,0,7", "line 4: it has 8 values"),
         (CLEAN.encode() + b"0.52,abc,1,0", "line 4: x_mm is 'abc'"),

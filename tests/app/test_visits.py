@@ -17,13 +17,13 @@ from trailpen.app.files.sheets import find_sheet
 from trailpen.app.operations.finding import find_visit
 from trailpen.app.operations.results import visit_result
 from trailpen.app.operations.reviews import Reviewing, agreement
-from trailpen.app.operations.scores import measures_of
+from trailpen.app.operations.scores import measures_of, score_block
 from trailpen.app.operations.stopwatch import parse_seconds
 from trailpen.app.recording.aligner import Aligner
 from trailpen.app.recording.desk import Desk
 from trailpen.app.recording.opening import PenChoice
 from trailpen.app.recording.pens import open_pen
-from trailpen.app.study.blocks import blocks_of
+from trailpen.app.study.blocks import blocks_of, set_stop_reason
 from trailpen.app.study.participants import Participant, lookalikes, matches, save_participant
 from trailpen.app.study.settings import Settings
 
@@ -92,6 +92,29 @@ def test_a_recording_ends_at_the_studys_limit_and_shows_no_exact_time(study):
     )
     assert 5 < found["targets_reached"] < 25
     assert result(*on_p1("results", study))["blocks"][0]["features"]["execution_s"] is None
+
+
+def test_moving_the_start_of_a_timed_out_block_keeps_it_valid(study):
+    study.change_settings(replace(study.settings, limit_b_s=20))
+    replay(study, "passes_through_twins")
+    found = result(*on_p1("review", study, "--block", 1, "--start", 2, "--reason", "A late signal"))
+    assert (found["stop_reason"], found["valid"], found["time"]) == ("time", True, "not finished")
+
+
+def test_the_examiner_says_whether_a_final_silence_was_the_equipments(study):
+    output(*record(study, "simulate:ad", "--seconds", 1))
+    study.db.run("UPDATE blocks SET fault = 'The tablet sent nothing for 62 s.'")
+    scored = score_block(study, blocks(study)[0])
+    assert (scored.lacks_reason, scored.why_invalid) == (True, "the equipment failed")
+    set_stop_reason(study, scored.block.id, "cognitive")
+    assert score_block(study, blocks(study)[0]).is_valid
+
+
+def test_a_sheet_of_the_other_test_is_scored_but_not_set_beside_the_studys_own(study):
+    for sheet in ("classic-A", "shape-B"):
+        assert result(*record(study, "simulate:healthy", "--speed", 1000, sheet=sheet))["completed"]
+    found = result(*on_p1("results", study))
+    assert ([block["counts"] for block in found["blocks"]], found["b_minus_a_s"]) == ([False, True], None)
 
 
 @pytest.mark.parametrize(

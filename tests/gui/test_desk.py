@@ -45,6 +45,22 @@ def test_a_block_that_stops_early_needs_a_reason_and_shows_no_time(tablet, user,
     assert desk.attempt.stop_reason == "cognitive"
 
 
+def test_stopping_before_the_signal_shows_no_target_and_can_be_a_refusal(tablet, user, study):
+    view, desk = user.sit_down(study)
+    user.press("Space")
+    user.wait_for(Step.ALIGNING)
+    for mark in desk.sheet.marks_mm:
+        tablet.tap(*mark)
+    user.wait_for(Step.AWAITING_SIGNAL)
+    user.press("Esc")
+    user.wait_for(Step.ASKING_WHY)
+    shown = view.canvas.grab().toImage()
+    user.press("4")
+    assert desk.attempt.why_invalid == "the person refused"
+    user.press("R")
+    assert view.canvas.grab().toImage() == shown
+
+
 def test_on_a_moved_sheet_cues_stop_and_the_score_is_for_where_it_lay(tablet, user, study):
     view, desk = user.sit_down(study)
     user.start_block(tablet)

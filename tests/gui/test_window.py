@@ -111,6 +111,10 @@ def test_a_duplicate_and_typing_over_someone_are_each_warned_of_once(window, use
     warning, codes = save("P3", "Muller, Zoe", "1950-02-03")
     assert ("registered already, as P1" in warning, codes) == (True, ["P1"])
     assert save("P3", "Muller, Zoe", "1950-02-03") == ("", ["P1", "P3"])
+    tab.search.setText("p1")
+    assert tab.form.code.text() == "P1"
+    tab.search.setText("nobody")
+    assert tab.form.code.text() == ""
 
 
 def test_the_demo_plays_a_visit_through_to_a_marked_screen(window, user, demo_study):

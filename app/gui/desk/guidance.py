@@ -48,13 +48,19 @@ class Guidance(QObject):
         if desk.recorder:
             return Advice(self.tr("{}: recording").format(title), self._while_running(desk))
         if step is Step.ASKING_WHY:
-            return Advice(
-                self.tr("{}: why was it stopped?").format(title), self.tr("The drawing so far is saved.")
+            saved = (
+                self.tr("The clock never ran.")
+                if desk.attempt.is_unbegun
+                else self.tr("The drawing is saved.")
             )
-        text = " ".join(self.remarks(desk.attempt)) or self.tr("Saved.")
-        return Advice(
-            f"{title}: {self.outcome(desk.attempt)}", text, "" if desk.is_last else self.tr("Next sheet")
-        )
+            text = f"{saved} {desk.attempt.block.fault or ''}"
+            return Advice(self.tr("{}: why was it stopped?").format(title), text)
+        counted = desk.counted(desk.sheet)
+        text = " ".join(self.remarks(desk.attempt, counted is desk.attempt)) or self.tr("Saved.")
+        action = "" if desk.is_last else self.tr("Next sheet")
+        if desk.needs_repeat:
+            action = self.tr("Repeat on a fresh sheet")
+        return Advice(f"{title}: {self.outcome(desk.attempt)}", text, action)
 
     def cue(self, sheet: Sheet, cue: Cue, hides_route: bool) -> str:
         """With the route hidden, it names no target that the patient has yet to find."""
@@ -65,7 +71,7 @@ class Guidance(QObject):
             "stuck": self.tr("30 s without progress. Give a prompt.")
             + ("" if hides_route else self.tr(" Due: {0}.")),
             "lifted": self.tr("Pen lifted. Remind the person to keep it on the paper."),
-            "limit": self.tr("The time limit is reached. Stop the test (Esc)."),
+            "limit": self.tr("The time limit is reached. Ask the person to stop."),
             "moved": self.tr(
                 "The sheet seems to have moved, so cues are off. Watch the paper, and press Esc at the end."
             ),
@@ -84,10 +90,11 @@ class Guidance(QObject):
             return self.tr("finished in {}").format(attempt.time_text)
         return self.tr("interrupted") if attempt.block.status == "interrupted" else attempt.time_text
 
-    def remarks(self, attempt: ScoredBlock) -> list[str]:
+    def remarks(self, attempt: ScoredBlock, counts: bool) -> list[str]:
         score, block, timing = attempt.score, attempt.block, attempt.block.timing
         remarks = (
             (attempt.why_invalid, self.tr("It does not count, because {}.").format(attempt.why_invalid)),
+            (attempt.is_valid and not counts, self.tr("An earlier attempt counts.")),
             (block.status != "interrupted" and block.fault, block.fault or ""),
             (
                 attempt.is_valid and attempt.stop_reason == "cognitive",

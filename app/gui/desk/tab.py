@@ -114,10 +114,10 @@ class DeskTab(QWidget):
         if step is Step.CONFIRMING:
             return [*keys, Key("Esc", self.tr("No, go back"), self._finish), hide]
         if step is Step.ASKING_WHY:
-            return [
-                Key(str(n), text, does(Desk.give_reason, why))
-                for n, (why, text) in enumerate(reason_texts(self).items(), 1)
-            ]
+            reasons = enumerate(reason_texts(self).items(), 1)
+            keys = [Key(str(n), text, does(Desk.give_reason, why)) for n, (why, text) in reasons]
+            back = Key("Esc", self.tr("Just go back"), does(Desk.go_to, desk.position))
+            return [*keys, back] if desk.attempt.is_unbegun else keys
         if step is Step.RUNNING:
             keys += [
                 Key("E", self.tr("I pointed out an error"), does(Desk.note, "pointed out")),
@@ -131,7 +131,7 @@ class DeskTab(QWidget):
                 hide,
                 Key("Esc", self.tr("Stop") if desk.recorder else self.tr("Go back"), does(Desk.stop)),
             ]
-        finish = Key("F", self.tr("Finish the visit"), self._finish, step is Step.ENDED and desk.is_last)
+        finish = Key("F", self.tr("Finish the visit"), self._finish, not advance)
         if step is Step.READY:
             keys += [
                 Key("A", self.tr("Align with four taps"), does(Desk.align)),
@@ -142,14 +142,10 @@ class DeskTab(QWidget):
                 ),
             ]
         else:
-            keys += [
-                Key("R", self.tr("Repeat this sheet"), does(Desk.go_to, desk.position)),
-                Key(
-                    "V",
-                    self.tr("Review the score"),
-                    partial(self._ask, lambda: ReviewDialog(self, self._study, desk.attempt.block)),
-                ),
-            ]
+            keys.append(Key("R", self.tr("Repeat this sheet"), does(Desk.go_to, desk.position)))
+        if desk.sheet.role in desk.attempts:
+            review = partial(self._ask, lambda: ReviewDialog(self, self._study, desk.attempt.block))
+            keys.append(Key("V", self.tr("Review the score"), review))
         keys += [
             Key(
                 "N",
@@ -170,9 +166,11 @@ class DeskTab(QWidget):
             self._refresh(self.desk)
 
     def _ask(self, make: Callable[[], QDialog]) -> None:
+        was_guarded = self.guard.is_on
         self._guard(False)
         dialog = make()
         dialog.finished.connect(self.refresh)
+        dialog.finished.connect(lambda: self._guard(was_guarded))
         dialog.open()
 
     def _ask_result(self) -> None:

@@ -33,15 +33,19 @@ class DeskView(QWidget):
         self.advice.setText(advice.text)
         self.problem.tell(desk.problem)
         self.canvas.cover(self.tr("The route is hidden (H)") if self.hides_route else "")
-        self._show_cue(desk, None)
+        ended = desk.step in (Step.ENDED, Step.ASKING_WHY)
+        timed_out = ended and desk.attempt.score and desk.attempt.score.timed_out
+        self._show_cue(desk, Cue("limit") if timed_out else None)
         if desk.recorder:
             if desk.recorder.pen.setup.alignment is None and not self.canvas.has_ink:
                 self.canvas.show_page(None, surface_mm(desk.recorder.pen.setup))
             self.canvas.show_spot(None)
             return advice
         self.scores.show_pressure(0)
-        if desk.step in (Step.ENDED, Step.ASKING_WHY):
+        if ended:
             self.canvas.show_block(desk.attempt)
+            if desk.attempt.is_unbegun:
+                self.canvas.show_page(sheet, sheet.page_mm, blank=True)
             self.scores.show_counts(desk.attempt.counts, len(sheet.route), desk.attempt.time_text)
         else:
             # Until the test begins, a patient who sees the screen must not be able to study the sheet.
@@ -79,5 +83,6 @@ class DeskView(QWidget):
             self._cue = cue
             self.cue.setText(self.guidance.cue(desk.sheet, cue, self.hides_route) if cue else "")
             self.cue.setVisible(cue is not None)
+            self.advice.setHidden(cue is not None and cue.kind == "moved")  # it no longer holds
             if cue and self.beeps:
                 QApplication.beep()

@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QGuiApplication, QScreen
-from PySide6.QtWidgets import QApplication, QWidget
+from PySide6.QtWidgets import QApplication, QMenuBar, QWidget
 
 _PRESSES = {
     QEvent.Type.MouseButtonPress,
@@ -33,6 +33,8 @@ class PointerGuard(QObject):
         (application.installEventFilter if on else application.removeEventFilter)(self)
         if handle := window.windowHandle():
             handle.setFlag(_ON_TOP, on)  # on the widget, this would close the window and open another
+        for menus in window.findChildren(QMenuBar):
+            menus.setHidden(on)  # or a tap on Alt takes the keyboard there
         full = Qt.WindowState.WindowFullScreen
         window.setWindowState(window.windowState() | full if on else window.windowState() & ~full)
         while self.shields:
@@ -43,6 +45,8 @@ class PointerGuard(QObject):
             ]
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.ApplicationDeactivate:  # the window still looks as if it had the keys
+            (QApplication.activeModalWidget() or self._owner).activateWindow()
         return event.type() in _PRESSES
 
 

@@ -33,7 +33,7 @@ class ParticipantsTab(QWidget):
         self.participant: Participant | None = None
         self.search = QLineEdit(placeholderText=self.tr("Search (Ctrl+F)"), clearButtonEnabled=True)
         self.search.setAccessibleName(self.tr("Search by ID, name or date of birth"))
-        self.search.textChanged.connect(self.refresh)
+        self.search.textChanged.connect(self._search)
         self.search.returnPressed.connect(self._take_first)
         QShortcut(
             QKeySequence("Ctrl+F"), self, lambda: self.search.setFocus(Qt.FocusReason.ShortcutFocusReason)
@@ -77,6 +77,14 @@ class ParticipantsTab(QWidget):
             self.table.selectRow(self._listed.index(self.participant))
         self.table.blockSignals(False)
         self.visits.show_visits(self.form.shown.id)
+
+    def _search(self) -> None:
+        """Someone whom the search hides must not stay on show, and so get the next visit."""
+        self.refresh()
+        is_typing = self.participant is None and (self.form.code.text() or self.form.name.text())
+        if self.participant not in self._listed and not is_typing:
+            only = len(self._listed) == 1 and self.search.text().strip()
+            self.show_participant(self._listed[0] if only else None)
 
     def _show_details(self, participant: Participant | None) -> None:
         self.participant = participant

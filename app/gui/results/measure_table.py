@@ -26,12 +26,12 @@ class MeasureTable(QWidget):
             "pen_lifts": self.tr("Pen lifts"),
             "prompts_due": self.tr("Prompts due"),
         }
-        self.table = grid = table(titles)
+        self.table = grid = table([title.replace(", ", "\n") for title in titles])
         grid.setAccessibleName(self.tr("Scores and features"))
         grid.setSelectionMode(QTableWidget.SelectionMode.NoSelection)
         grid.setRowCount(len(counts) + len(FEATURES))
         grid.horizontalHeader().setDefaultAlignment(_RIGHT)
-        grid.horizontalHeader().setMinimumSectionSize(110)
+        grid.horizontalHeader().setMinimumSectionSize(88)
         grid.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
         grid.verticalHeader().setMinimumSectionSize(16)
         grid.verticalHeader().setDefaultSectionSize(22)

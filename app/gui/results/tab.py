@@ -109,9 +109,7 @@ class ResultsTab(QWidget):
     def _trace(self, block: BlockResult, title: str, number: int) -> QWidget:
         canvas = Canvas()
         canvas.show_block(block.scored)
-        remarks = self._guidance.remarks(block.scored)
-        if block.scored.is_valid and not block.counts:
-            remarks.append(self.tr("An earlier attempt counts."))
+        remarks = self._guidance.remarks(block.scored, block.counts)
         caption = label("\n".join([f"{title}: {self._guidance.outcome(block.scored)}", *remarks]))
         caption.setAlignment(Qt.AlignmentFlag.AlignHCenter)
         review = button(self.tr("&{} Review…").format(number), partial(self._review, block))
