@@ -78,9 +78,9 @@ def test_errors_follow_the_rules(steps, kinds):
 def test_crossing_the_last_but_one_on_the_way_to_a_wrong_last_target_does_not_end_the_test():
     sheet = in_a_row(6)
     steps = (20, 50), (45, 50), (70, 50), ("rest", 1), (95, 90), (107, 57), (145, 50), ("rest", 1)
-    mended = (70, 90), (70, 50), ("rest", 1), (145, 50)
+    mended = (70, 90), (70, 50), ("rest", 1), (95, 50), ("rest", 1), (120, 50), ("rest", 1), (145, 50)
     corrected, left = (score_trace(scripted(*steps, *more), sheet).score for more in (mended, ()))
-    assert (corrected.completion_s > 11, [m.kind for m in corrected.mistakes]) == (True, ["sequencing"])
+    assert (corrected.completion_s > 14, [m.kind for m in corrected.mistakes]) == (True, ["sequencing"])
     assert (left.completed, [m.kind for m in left.mistakes]) == (True, ["skip"])
 
 
