@@ -47,7 +47,7 @@ def grow_forest(table: Floats, classes: NDArray[np.int64], seed: int) -> Forest:
         return np.concatenate([getattr(tree, name) for tree in trees])
 
     def children(name: str) -> NDArray[np.int64]:
-        return np.where(joined(name) < 0, -1, joined(name) + np.repeat(roots, sizes))
+        return np.asarray(np.where(joined(name) < 0, -1, joined(name) + np.repeat(roots, sizes)))
 
     return Forest(
         roots=roots,

@@ -89,7 +89,7 @@ def steady_clock(time_s: Floats) -> Floats:
     reach = math.ceil(3 * sigma)
     window = np.exp(-0.5 * (np.arange(-reach, reach + 1) / sigma) ** 2)
     drift_s = np.convolve(np.pad(time_s - line_s, reach, "symmetric"), window / window.sum(), "valid")
-    return np.maximum.accumulate(line_s + drift_s)
+    return np.asarray(np.maximum.accumulate(line_s + drift_s))
 
 
 def _keeps_time(stroke: Trace) -> bool:

@@ -75,7 +75,7 @@ def find_placement(places: Points, route: Points, centre: complex) -> Placement 
 def _crowded(shifts: Points) -> Points:
     """The few shifts that most others agree with."""
     votes = (np.abs(shifts[:, None] - shifts) <= MATCH_MM / 2).sum(axis=1)
-    return shifts[np.argsort(-votes, kind="stable")[:3]]
+    return np.asarray(shifts[np.argsort(-votes, kind="stable")[:3]])
 
 
 def _closeness(places: Points, routes: Points) -> NDArray[np.float64]:
