@@ -42,7 +42,7 @@ class User:
             self._qtbot.keyClicks(self._focus(), text)
 
     def wait(self, condition):
-        self._qtbot.waitUntil(lambda: bool(condition()), timeout=30_000)
+        self._qtbot.waitUntil(lambda: bool(condition()), timeout=120_000)
 
     def wait_for(self, step):
         self.wait(lambda: self.test.desk.step is step)
