@@ -5,10 +5,13 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from tests.commands import refusal
 from tests.recording import record, start_recording, stored
 from trailpen.app.operations.scores import score_block
+from trailpen.drivers.pendo.decoder import PendoDecoder
 
 
 @pytest.fixture(scope="module")
@@ -29,6 +32,14 @@ def test_every_point_is_kept_until_the_pad_is_pulled_out(study, library):
     trace = score_block(study, block).trace
     assert trace.pressure.tolist() == [0] * 20 + [0.5] * 180
     assert trace.xy_mm[0] == pytest.approx((10, 290))
+
+
+@given(st.lists(st.binary(min_size=11, max_size=13)), st.integers(0, 20))
+def test_any_points_in_any_split_decode_alike(points, at):
+    decoder, timed = PendoDecoder((0, 0, 0)), list(enumerate(points))
+    whole = decoder.feed(timed).tolist()
+    assert len(whole) == sum(len(point) == 12 for point in points)
+    assert decoder.feed(timed[:at]).tolist() + decoder.feed(timed[at:]).tolist() == whole
 
 
 def test_an_absent_pad_and_a_wrong_file_are_named(study, library, monkeypatch):
