@@ -2,9 +2,10 @@
 
 from tests.commands import start
 from trailpen.analysis.trail.catalogue import built_in_sheet
+from trailpen.app.recording.recorder import Recorder
 from trailpen.app.study import blocks
-from trailpen.app.study.participants import find_participant
-from trailpen.app.study.visits import visits_of
+from trailpen.app.study.participants import Participant, find_participant, save_participant
+from trailpen.app.study.visits import add_visit, visits_of
 
 SHEET = built_in_sheet("shape-A-practice")
 
@@ -21,6 +22,12 @@ def start_recording(study, source, *options):
     process = start(*record(study, source, *options))
     assert (line := process.stderr.readline()).startswith("Recording"), line
     return process
+
+
+def recorder_of(study, pen):
+    return Recorder(
+        study, lambda: add_visit(study, save_participant(study, Participant("P1")).id), SHEET, pen
+    )
 
 
 def stored(study):

@@ -3,8 +3,10 @@
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 from tests.trail_cases import invent
+from trailpen.analysis.trail.scoring import score_trace
 from trailpen.analysis.trail.sheet import Sheet, Target
 from trailpen.analysis.trail.trace import Trace
 
@@ -47,6 +49,13 @@ def invented(seed, moved=False):
     """A trace from the independent simulator, its sheet, and its right answers."""
     case = invent(seed, moved)
     return trace_of(case.time_s, case.xy_mm, case.pressure), Sheet(**case.sheet), case.expected
+
+
+def scores_right(seed, moved):
+    """In every count, and with the time within 0.25 s."""
+    trace, sheet, expected = invented(seed, moved)
+    found = score_trace(trace, sheet).score.summary()
+    return {key: found[key] for key in expected} == pytest.approx(expected, abs=0.25)
 
 
 def scripted(*steps):

@@ -41,10 +41,6 @@ class Alignment:
         along_x, along_y, origin = np.array(self.matrix)
         return np.asarray(points[:, :1] * along_x + points[:, 1:] * along_y + origin)
 
-    def undo(self, points_mm: Floats) -> Floats:
-        matrix = np.array(self.matrix)
-        return np.asarray((points_mm - matrix[2]) @ np.linalg.inv(matrix[:2]))
-
 
 def fit_alignment(taps: Floats, anchors_mm: Floats, tolerance_mm: float = TOLERANCE_MM) -> Alignment:
     """The marks are no rectangle, so taps in a wrong order do not fit either."""

@@ -12,6 +12,7 @@ _SIGMA_S = 0.15
 _LEAST_GAP_S = 0.05
 _MOST_DELAY_S = 0.25
 _LEAST_JUMP_MM = 1.0
+_STUCK_S = 0.3
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,10 @@ class Timing:
     device_clock: bool
     #: The longest that the pen read as pressed with no pressure, as one does that sticks after a lift.
     longest_stuck_s: float
+
+    @property
+    def pen_stuck(self) -> bool:
+        return self.longest_stuck_s >= _STUCK_S
 
 
 def timing_of(trace: Trace, missed: int | None = None) -> Timing:
@@ -62,7 +67,7 @@ def strokes(trace: Trace) -> list[Trace]:
     silent = np.diff(trace.time_s) > np.fmax(_LEAST_GAP_S, 3 * period_s)
     pieces = (trace[run] for run in runs(silent | _jumps(trace, period_s) | np.diff(trace.down)))
     return [
-        replace(piece, time_s=_by_device(piece) if _keeps_time(piece) else steady_clock(piece.time_s))
+        replace(piece, time_s=_taken_s(piece))
         for piece in pieces
         if piece.down[0] and piece.time_s[-1] > piece.time_s[0]
     ]
@@ -92,10 +97,13 @@ def steady_clock(time_s: Floats) -> Floats:
     return np.asarray(np.maximum.accumulate(line_s + drift_s))
 
 
-def _keeps_time(stroke: Trace) -> bool:
+def _taken_s(stroke: Trace) -> Floats:
     """A device's clock is believed if it ticks for every sample and keeps step with the computer's."""
-    ticking = bool((np.diff(stroke.ticks) > 0).all())
-    return ticking and bool(np.abs(_by_device(stroke) - stroke.time_s).max() < _MOST_DELAY_S)
+    if (np.diff(stroke.ticks) > 0).all():
+        by_device_s = _by_device(stroke)
+        if np.abs(by_device_s - stroke.time_s).max() < _MOST_DELAY_S:
+            return by_device_s
+    return steady_clock(stroke.time_s)
 
 
 def _by_device(stroke: Trace) -> Floats:

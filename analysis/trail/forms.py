@@ -23,12 +23,12 @@ def route_length_mm(sheet: Sheet) -> float:
     return _length_mm(Shapes(sheet.route).points)
 
 
-def new_form(sheet: Sheet, name: str, seed: int, length_mm: float | None = None) -> Sheet:
-    """Its route is within 1% of the length of `sheet`'s, or of `length_mm`."""
+def new_form(sheet: Sheet, name: str, seed: int) -> Sheet:
+    """Its route is within 1% of the length of `sheet`'s."""
     rng = np.random.default_rng(seed)
     for _ in range(_TRIES):
         layout = _Layout(sheet, rng)
-        if layout.arrange(length_mm or route_length_mm(sheet)):
+        if layout.arrange(route_length_mm(sheet)):
             targets = [
                 target.model_dump() | {"x_mm": point.real, "y_mm": point.imag}
                 for target, point in zip(

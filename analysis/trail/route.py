@@ -112,14 +112,17 @@ class RouteFollower:
             self._check_skip(index)
 
     def _check_skip(self, index: int, at_end: bool = False) -> None:
-        """Halts at the next two targets make a skip. Passing through, or a longer leap, takes three."""
+        """Halts at the next two targets make a skip, as does passing through the next three.
+
+        At the trace's end, one halt is enough. A longer leap takes three.
+        """
         due, first = len(self.reached), index
         while self._ahead_s.get(first - 1, np.inf) < self._ahead_s[first]:
             first -= 1
         visited = range(first, index + 1)
         halts = len(self._halted_ahead.intersection(visited))
         if first == due + 1:
-            is_skip = len(visited) >= 3 or (len(visited) == 2 and halts >= 2 - at_end)
+            is_skip = len(visited) >= 3 or (len(visited) == 2 and halts >= (1 if at_end else 2))
         else:
             is_skip = halts >= max(3, 0.7 * len(visited))  # a searching pen crosses many by chance
         if not is_skip:

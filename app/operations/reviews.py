@@ -79,11 +79,8 @@ class Reviewing:
     def save(self, reason: str) -> None:
         """With nothing changed, this accepts the score. Saying why a block stopped needs no reason."""
         block, reason, (score, valid, stop_reason) = self.scored.block, reason.strip(), self._saved
-        if not reason and (self.score, self.valid, stop_reason and self.stop_reason) != (
-            score,
-            valid,
-            stop_reason,
-        ):
+        overrules = stop_reason is not None and self.stop_reason != stop_reason
+        if not reason and (overrules or (self.score, self.valid) != (score, valid)):
             raise InputError("Give a reason for the change.")
         if len(reason) > MAX_NOTE_LENGTH:
             raise InputError(f"The reason is too long. Use at most {MAX_NOTE_LENGTH} characters.")

@@ -14,7 +14,6 @@ from trailpen.drivers.pen import SAMPLE, Samples
 
 HOVER_S, DRAW_S = 3.0, 8.0
 LEAST_RATE_HZ = 50
-STUCK_S = 0.3
 _NIB_MARGIN = 0.02
 _MOST_THRESHOLD = 0.3
 
@@ -35,10 +34,13 @@ class Findings:
     sheet_fits: bool | None
 
     @property
+    def is_fast_enough(self) -> bool:
+        return (self.timing.rate_hz or 0) >= LEAST_RATE_HZ
+
+    @property
     def ok(self) -> bool:
-        timing = self.timing
-        steady = (timing.rate_hz or 0) >= LEAST_RATE_HZ and not timing.lost_samples
-        sound = not self.worn_nib and timing.longest_stuck_s < STUCK_S
+        steady = self.is_fast_enough and not self.timing.lost_samples
+        sound = not self.worn_nib and not self.timing.pen_stuck
         return self.touched and steady and sound and self.sheet_fits is not False
 
 

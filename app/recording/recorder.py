@@ -145,11 +145,12 @@ class Recorder:
             began = time.perf_counter()
             last_read = self._stopping.is_set() or source.now() >= self._deadline_s
             samples = source.read(0 if last_read else _READ_S)
+            trace = None
             if len(samples):
                 self._writer.add(samples)
                 self.samples += len(samples)
                 self._ink.append(trace := self._tracer.feed(samples))
-            score = self._follow(trace if len(samples) else None).score
+            score = self._follow(trace).score
             # On a sheet that may have moved, the live score cannot tell that the person has finished.
             if score and (score.completed or score.timed_out) and not self.live.seems_moved:
                 return "completed" if score.completed else "stopped"

@@ -36,7 +36,7 @@ class Watchdog:
     def __init__(self, leaves_silently: bool, clock: Callable[[], float] = sleepless_clock) -> None:
         self._leaves_silently, self._clock = leaves_silently, clock
         self._awake_at = clock()
-        self._heard_s, self._on_paper, self._place = math.inf, False, complex(math.nan)
+        self._heard_s, self._on_paper, self._place = -math.inf, False, complex(math.nan)
         self._silent_s = 0.0
         self._fault: str | None = None
 
@@ -57,11 +57,7 @@ class Watchdog:
 
     def update(self, trace: Trace | None, now_s: float, start_s: float | None) -> None:
         """Only silence with the clock running counts."""
-        since_s = (
-            math.inf
-            if start_s is None
-            else max(start_s, self._heard_s if self._heard_s < math.inf else start_s)
-        )
+        since_s = math.inf if start_s is None else max(start_s, self._heard_s)
         if trace:
             # Some tablets report changes only. A pen that goes on from the same spot was resting.
             if not (self._on_paper and np.abs(trace.points[0] - self._place) <= _RESTED_MM):

@@ -7,12 +7,12 @@ from pathlib import Path
 _EVIOCGRAB = 0x40044590
 
 
-def hold_pointer(path: str, held: ExitStack, root: Path = Path("/")) -> None:
+def hold_pointer(path: str, held: ExitStack) -> None:
     """Until `held` closes or the process dies. Without access, only the window's guard is left."""
     if sys.platform == "linux":
         import fcntl
 
-        for node in event_nodes(path, root):
+        for node in event_nodes(path, Path("/")):
             with suppress(OSError):
                 fcntl.ioctl(held.enter_context(node.open("rb", buffering=0)), _EVIOCGRAB, 1)
 

@@ -21,13 +21,13 @@ class Route:
 def find_route(identity: Identity) -> Route:
     """The descriptor comes first: where Linux has switched a tablet, it rewrites descriptor and reports."""
     try:
-        pens, reports = find_pen_reports(identity.descriptor), parse_descriptor(identity.descriptor)
+        pens = find_pen_reports(identity.descriptor)
     except DescriptorError as error:
         raise DeviceError(f"{identity.name} cannot be read: {error}.") from error
     if pens:
         return Route(pens, None)
     layout = identity.profile.layout if identity.profile else None
-    if layout and any(_carries(report, layout) for report in reports):
+    if layout and any(_carries(report, layout) for report in parse_descriptor(identity.descriptor)):
         return Route([], layout)
     raise DeviceError(
         f"{identity.name} describes no pen with position and pressure. Choose another of the tablet's "

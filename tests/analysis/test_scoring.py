@@ -7,7 +7,17 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.traces import IN_THE_WAY, TRAILS, TWIN, ZIGZAG, in_a_row, invented, scripted, trace_of
+from tests.traces import (
+    IN_THE_WAY,
+    TRAILS,
+    TWIN,
+    ZIGZAG,
+    in_a_row,
+    invented,
+    scores_right,
+    scripted,
+    trace_of,
+)
 from trailpen.analysis.trail.catalogue import all_names, built_in_sheet
 from trailpen.analysis.trail.doubt import Doubt
 from trailpen.analysis.trail.score import Conduct
@@ -152,10 +162,7 @@ def test_simulated_errors_and_lifts_are_found():
 
 @pytest.mark.parametrize(("moved", "share"), [(False, 0.98), (True, 0.95)])
 def test_an_independent_simulators_mixed_recordings_are_right_in_every_count(moved, share):
-    right = []
-    for trace, sheet, expected in (invented(seed, moved) for seed in range(7000, 7200)):
-        found = score_trace(trace, sheet).score.summary()
-        right.append({key: found[key] for key in expected} == pytest.approx(expected, abs=0.25))
+    right = [scores_right(seed, moved) for seed in range(7000, 7200)]
     assert np.mean(right) >= share
 
 

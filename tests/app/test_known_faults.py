@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 from tests.commands import result, start
-from tests.recording import SHEET, start_recording, stored
+from tests.recording import SHEET, recorder_of, start_recording, stored
 from tests.tablet import DESCRIPTOR, report
 from trailpen.analysis.trail.alignment import Alignment, fit_alignment
 from trailpen.analysis.trail.clock import strokes
@@ -20,12 +20,9 @@ from trailpen.analysis.trail.features import block_features
 from trailpen.app.operations.scores import score_block
 from trailpen.app.recording.check import examine
 from trailpen.app.recording.pens import ON_PAGE, Pen
-from trailpen.app.recording.recorder import Recorder
 from trailpen.app.recording.tracing import Tracer, timing_of_samples
 from trailpen.app.study.blocks import Setup
-from trailpen.app.study.participants import Participant, save_participant
 from trailpen.app.study.tablets import remembered
-from trailpen.app.study.visits import add_visit
 from trailpen.drivers.hid.decoder import HidDecoder
 from trailpen.drivers.hid.reports import Identity, Recording
 from trailpen.drivers.source import open_hid, open_replay
@@ -132,13 +129,7 @@ def test_openhandwrite_229_a_long_recording_is_saved_as_it_goes(study):
     source = open_replay(
         Recording(Identity("pen", 1, 2, DESCRIPTOR), reports), lambda: 0.01 if reached.is_set() else 1e9
     )
-    participant = save_participant(study, Participant("P1"))
-    recorder = Recorder(
-        study,
-        lambda: add_visit(study, participant.id),
-        SHEET,
-        Pen(source, Setup("replay", source.device, ON_PAGE)),
-    )
+    recorder = recorder_of(study, Pen(source, Setup("replay", source.device, ON_PAGE)))
     while recorder.samples < 100_000:
         assert not recorder.wait(0.01)
     reached.set()

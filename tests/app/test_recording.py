@@ -9,22 +9,14 @@ import numpy as np
 import pytest
 
 from tests.commands import refusal, result, start
-from tests.recording import SHEET, record, start_recording, stored
+from tests.recording import SHEET, record, recorder_of, start_recording, stored
 from tests.shared import DATA, needs_shared
 from tests.tablet import report
 from tests.traces import TRAILS
 from trailpen.app.errors import StudyError
 from trailpen.app.recording.pens import open_pen
-from trailpen.app.recording.recorder import Recorder
 from trailpen.app.study import blocks
-from trailpen.app.study.participants import Participant, find_participant, list_participants, save_participant
-from trailpen.app.study.visits import add_visit
-
-
-def recorder_of(study, pen):
-    return Recorder(
-        study, lambda: add_visit(study, save_participant(study, Participant("P1")).id), SHEET, pen
-    )
+from trailpen.app.study.participants import find_participant, list_participants
 
 
 @needs_shared

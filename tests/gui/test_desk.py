@@ -47,11 +47,7 @@ def test_a_block_that_stops_early_needs_a_reason_and_shows_no_time(tablet, user,
 
 def test_stopping_before_the_signal_shows_no_target_and_can_be_a_refusal(tablet, user, study):
     view, desk = user.sit_down(study)
-    user.press("Space")
-    user.wait_for(Step.ALIGNING)
-    for mark in desk.sheet.marks_mm:
-        tablet.tap(*mark)
-    user.wait_for(Step.AWAITING_SIGNAL)
+    user.lay_sheet(tablet)
     user.press("Esc")
     user.wait_for(Step.ASKING_WHY)
     shown = view.canvas.grab().toImage()

@@ -96,11 +96,7 @@ def test_during_a_block_the_window_covers_the_screen_and_takes_no_click(tablet, 
 
 def test_the_clock_does_not_start_until_the_tablet_has_felt_the_pen(tablet, user, study):
     view, desk = user.sit_down(study)
-    user.press("Space")
-    user.wait_for(Step.ALIGNING)
-    for mark in desk.sheet.marks_mm:
-        tablet.tap(*mark)
-    user.wait_for(Step.AWAITING_SIGNAL)
+    user.lay_sheet(tablet)
     user.press("Space")
     assert (desk.step, "ballpoint records nothing" in view.problem.text()) == (Step.AWAITING_SIGNAL, True)
 

@@ -70,14 +70,18 @@ class User:
         self.press("Space")
         return self.test.view, self.test.desk
 
-    def start_block(self, tablet):
-        """Lays the sheet down, taps it, puts the pen on the first target and gives the signal."""
-        desk = self.test.desk
+    def lay_sheet(self, tablet):
+        """And taps it where asked."""
         self.press("Space")
         self.wait_for(Step.ALIGNING)
-        for anchor in desk.aligner.anchors:
+        for anchor in self.test.desk.aligner.anchors:
             tablet.tap(anchor.x_mm, anchor.y_mm)
         self.wait_for(Step.AWAITING_SIGNAL)
+
+    def start_block(self, tablet):
+        """Lays the sheet down, puts the pen on the first target and gives the signal."""
+        desk = self.test.desk
+        self.lay_sheet(tablet)
         tablet.touch(desk.sheet.route[0])
         self.wait(lambda: self.test.view.scores.reached.text().startswith("1 /"))
         self.press("Space")

@@ -7,7 +7,6 @@ from PySide6.QtCore import QObject
 from trailpen.analysis.trail.sheet import Sheet, Target
 from trailpen.app.operations.scores import ScoredBlock
 from trailpen.app.recording.aligner import Aligner
-from trailpen.app.recording.check import STUCK_S
 from trailpen.app.recording.cues import Cue
 from trailpen.app.recording.desk import Desk, Step
 
@@ -114,7 +113,7 @@ class Guidance(QObject):
                 self.tr("About {} samples were lost.").format(timing and timing.lost_samples),
             ),
             (
-                timing and timing.longest_stuck_s >= STUCK_S,
+                timing and timing.pen_stuck,
                 self.tr("The pen stayed down with no pressure, so lifts may be missing."),
             ),
             (block.typed, self.tr("Timed by stopwatch.")),

@@ -235,15 +235,12 @@ class DeskTab(QWidget):
         self.blocks.blockSignals(True)
         self.blocks.clear()
         for number, sheet in enumerate(desk.sheets, 1):
-            counted, tried = desk.counted(sheet), sheet.role in desk.attempts
-            state = (
-                self.view.guidance.outcome(counted)
-                if counted
-                else self.tr("no valid attempt")
-                if tried
-                else self.tr("to do")
-            )
-            state = self.tr("recording") if desk.recorder and sheet == desk.sheet else state
+            if desk.recorder and sheet == desk.sheet:
+                state = self.tr("recording")
+            elif counted := desk.counted(sheet):
+                state = self.view.guidance.outcome(counted)
+            else:
+                state = self.tr("no valid attempt") if sheet.role in desk.attempts else self.tr("to do")
             self.blocks.addItem(f"{number}.  {sheet.title}\n     {state}")
         self.blocks.setCurrentRow(desk.position)
         self.blocks.blockSignals(False)

@@ -42,15 +42,15 @@ class DeskView(QWidget):
             self.canvas.show_spot(None)
             return advice
         self.scores.show_pressure(0)
-        if ended:
+        if ended and not desk.attempt.is_unbegun:
             self.canvas.show_block(desk.attempt)
-            if desk.attempt.is_unbegun:
-                self.canvas.show_page(sheet, sheet.page_mm, blank=True)
-            self.scores.show_counts(desk.attempt.counts, len(sheet.route), desk.attempt.time_text)
         else:
             # Until the test begins, a patient who sees the screen must not be able to study the sheet.
             self.canvas.show_page(sheet, sheet.page_mm, blank=True)
             self.canvas.show_spot(desk.aligner.due[:2] if desk.aligner else None)
+        if ended:
+            self.scores.show_counts(desk.attempt.counts, len(sheet.route), desk.attempt.time_text)
+        else:
             self.scores.show_counts(None, 0)
         return advice
 

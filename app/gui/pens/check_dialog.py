@@ -4,7 +4,7 @@ from PySide6.QtWidgets import QGridLayout, QWidget
 
 from trailpen.app.gui.pens.pen_dialog import PenDialog
 from trailpen.app.gui.widgets import STRETCH, key_button, label, row
-from trailpen.app.recording.check import LEAST_RATE_HZ, STUCK_S, DeviceCheck, Findings
+from trailpen.app.recording.check import LEAST_RATE_HZ, DeviceCheck, Findings
 from trailpen.app.recording.opening import PenChoice
 from trailpen.app.recording.pens import Pen
 from trailpen.app.study.sheets import sheets_to_give
@@ -132,7 +132,7 @@ class CheckDialog(PenDialog):
             None: self.tr("This tablet's size is not known. Aligning it will tell."),
         }
         return [
-            (self.tr("Rate"), rate_hz >= LEAST_RATE_HZ, rate),
+            (self.tr("Rate"), found.is_fast_enough, rate),
             (
                 self.tr("Gaps"),
                 not timing.lost_samples,
@@ -146,7 +146,7 @@ class CheckDialog(PenDialog):
     def _nib(self, found: Findings) -> tuple[bool | None, str]:
         if found.worn_nib:
             return False, self.tr("The pen reads as pressed while it hovers. Replace its nib, or the pen.")
-        if found.timing.longest_stuck_s >= STUCK_S:
+        if found.timing.pen_stuck:
             return False, self.tr(
                 "The pen stays down after a lift, which joins strokes. Replace its nib, or the pen."
             )

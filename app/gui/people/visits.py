@@ -3,13 +3,13 @@
 from functools import partial
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QComboBox, QWidget
+from PySide6.QtWidgets import QWidget
 
 from trailpen.analysis.screen.case import LABELS
 from trailpen.app.gui.desk.dialogs import NotesDialog
 from trailpen.app.gui.dialog import Dialog
 from trailpen.app.gui.people.move_dialog import MoveDialog
-from trailpen.app.gui.widgets import STRETCH, button, column, fill, label, row, table
+from trailpen.app.gui.widgets import STRETCH, button, choice, column, fill, label, row, table
 from trailpen.app.study.blocks import blocks_of
 from trailpen.app.study.study import Study
 from trailpen.app.study.visits import Visit, set_diagnosis, set_notes, visits_of
@@ -34,11 +34,7 @@ class VisitList(QWidget):
             self.tr("&Continue visit"), lambda: self.continue_wanted.emit(self._selected())
         )
         self.continue_button.setToolTip(self.tr("Only a visit of today can be continued."))
-        self.diagnosis = QComboBox()
-        self.diagnosis.setAccessibleName(self.tr("Diagnosis at this visit"))
-        self.diagnosis.addItem(self.tr("None entered"), None)
-        for name, text in LABELS.items():
-            self.diagnosis.addItem(text, name)
+        self.diagnosis = choice({None: self.tr("None entered"), **LABELS}, self.tr("Diagnosis at this visit"))
         self.diagnosis.activated.connect(self._save_diagnosis)
         self._actions = QWidget()
         diagnosis = row(label(self.tr("The clinic's diagnosis"), wrap=False), self.diagnosis, STRETCH)

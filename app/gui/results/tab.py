@@ -70,10 +70,8 @@ class ResultsTab(QWidget):
         heading = (
             self.tr("Visit of {}, with simulated blocks") if result.simulated else self.tr("Visit of {}")
         )
-        notes = Problem()
-        notes.tell(
-            self._notes(result.visit) and self.tr("Examiner's notes: {}").format(self._notes(result.visit))
-        )
+        notes, noted = Problem(), self._notes(result.visit)
+        notes.tell(noted and self.tr("Examiner's notes: {}").format(noted))
         measures = column(notes, card(ScreenPanel(result)), MeasureTable(result, titles))
         measures.setStretch(2, 1)
         layout = row(

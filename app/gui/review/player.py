@@ -8,7 +8,6 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QSlider, QWidget
 
 from trailpen.app.gui.canvas import Canvas
-from trailpen.app.gui.review.plots import TimePlots
 from trailpen.app.gui.widgets import button, column, label, row
 from trailpen.app.operations.reviews import Reviewing
 
@@ -17,8 +16,10 @@ _STEPS_A_SECOND = 100
 
 class Player(QWidget):
     def __init__(self, draft: Reviewing) -> None:
+        from trailpen.app.gui.review.plots import TimePlots  # pyqtgraph would slow every start of the window
+
         super().__init__()
-        self._draft, self._drawn, self._exact_s = draft, 0, 0.0
+        self._draft, self._drawn, self.time_s = draft, 0, 0.0
         self.canvas, self.plots = Canvas(), TimePlots(draft.scored.trace, draft.origin_s, draft.length_s)
         self.plots.setFixedHeight(180)
         self.slider = QSlider(Qt.Orientation.Horizontal)
@@ -38,10 +39,6 @@ class Player(QWidget):
         self._clear()
         self.go_to(draft.length_s)
 
-    @property
-    def time_s(self) -> float:
-        return self._exact_s
-
     def toggle(self) -> None:
         if self._timer.isActive():
             self._timer.stop()
@@ -55,7 +52,7 @@ class Player(QWidget):
 
     def go_to(self, time_s: float) -> None:
         draft, trace = self._draft, self._draft.scored.trace
-        self._exact_s = time_s = min(max(time_s, 0), draft.length_s)
+        self.time_s = time_s = min(max(time_s, 0), draft.length_s)
         now_s = draft.origin_s + time_s + 1e-6
         until = int(np.searchsorted(trace.time_s, now_s, "right"))
         if until < self._drawn:

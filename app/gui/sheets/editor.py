@@ -53,23 +53,15 @@ class TargetEditor(QWidget):
 
     def _typed(self, item: QTableWidgetItem) -> None:
         """What cannot be meant is put back as it was."""
-        target, text = self.targets[item.row()], item.text().strip()
+        old, text = self.targets[item.row()], item.text().strip()
         name = ("label", "shape", *_NUMBERS)[item.column()]
-        value = (
-            {"c": "circle", "s": "square"}.get(text[:1].lower())
-            if name == "shape"
-            else text[:4]
-            if name == "label"
-            else text.replace(",", ".")
-        )
+        meant = {"label": text[:4], "shape": {"c": "circle", "s": "square"}.get(text[:1].lower())}
+        value = meant.get(name, text.replace(",", "."))
         try:
-            target = Target.model_validate(target.model_dump() | {name: value or None})
+            new = Target.model_validate(old.model_dump() | {name: value or None})
         except ValueError:
-            target = self.targets[item.row()]
-        self.replace(
-            item.row(),
-            target if max(abs(target.x_mm), abs(target.y_mm)) <= 1000 else self.targets[item.row()],
-        )
+            new = old
+        self.replace(item.row(), new if max(abs(new.x_mm), abs(new.y_mm)) <= 1000 else old)
 
 
 class _Page(Canvas):
