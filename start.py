@@ -22,7 +22,7 @@ BIN = ROOT / ".venv" / ("Scripts" if os.name == "nt" else "bin")
 #: What each of the developers' commands installs, and the module that it runs.
 TOOLS = {"test": (".[dev]", "pytest"), "benchmark": (".[dev,peers]", "tests.benchmarks")}
 
-#: What Qt needs on bare Debian, and the library or font by which each package is known to be there.
+#: What Qt and LightGBM need on bare Debian, and the library or font that shows each package to be there.
 DEBIAN_PACKAGES = {
     "libegl1": "libEGL.so.1",
     "libgl1": "libGL.so.1",
@@ -34,6 +34,7 @@ DEBIAN_PACKAGES = {
     "libxcb-icccm4": "libxcb-icccm.so.4",
     "libxcb-keysyms1": "libxcb-keysyms.so.1",
     "libxcb-cursor0": "libxcb-cursor.so.0",
+    "libgomp1": "libgomp.so.1",
     "fonts-dejavu-core": "/usr/share/fonts/truetype/dejavu/DejaVuSans.ttf",
     "fonts-wqy-microhei": "/usr/share/fonts/truetype/wqy/wqy-microhei.ttc",
 }

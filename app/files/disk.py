@@ -12,12 +12,14 @@ MAX_FILE_MB = 100
 def read_text(path: Path) -> str:
     try:
         if path.stat().st_size > MAX_FILE_MB * 1_000_000:
-            raise InputError(f"{path} is larger than {MAX_FILE_MB} MB. Give a file that holds one block.")
+            raise InputError(
+                f"{path} is larger than {MAX_FILE_MB} MB. Split it, or leave out what is not needed."
+            )
         return path.read_text(encoding="utf-8-sig")
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}. Check the path.") from error
     except UnicodeDecodeError as error:
-        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8, or restore it if damaged.") from error
+        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8 (in Excel: CSV UTF-8).") from error
 
 
 def check_writable(path: Path, replace: bool = False) -> None:

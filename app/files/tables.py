@@ -1,0 +1,132 @@
+"""The one reader of tables: CSV, TSV and Excel, as people save them."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from pathlib import Path
+
+import pandas as pd
+
+from trailpen.analysis.table import key_of
+from trailpen.app.errors import InputError
+from trailpen.app.files.disk import read_text
+
+MAX_ROWS, MAX_COLUMNS, MAX_CELLS = 500_000, 2_000, 10_000_000
+_MOST_TITLE_ROWS = 50
+_NUMBER_OR_DATE = re.compile(r"[\d\s.,:/+\-\N{MINUS SIGN}]*(e[+-]?\d+)?", re.IGNORECASE)
+#: By decimal mark, numbers that can be read with that mark. Some, such as 1,234, can be read with either.
+_WRITTEN_WITH = {
+    ",": re.compile(r"[+\-\N{MINUS SIGN}]?([1-9]\d{0,2}([.\s]\d{3})+|\d*)(,\d+)?([eE][+-]?\d+)?"),
+    ".": re.compile(r"[+\-\N{MINUS SIGN}]?([1-9]\d{0,2}([,\s]\d{3})+|\d*)(\.\d+)?([eE][+-]?\d+)?"),
+}
+
+#: A row's number in the file, and its cells.
+Row = tuple[int, list[str]]
+
+
+def read_table(path: Path) -> pd.DataFrame:
+    """Every cell is text, so that 007 stays 007; numbers have a decimal point and dates from Excel are ISO.
+
+    The index holds the rows' numbers in the file.
+    """
+    if path.suffix.lower() in (".xls", ".ods", ".numbers", ".sav"):
+        raise InputError(f"{path} is in a format that Trailpen does not read. Save it as .xlsx or as CSV.")
+    if path.suffix.lower() in (".xlsx", ".xlsm"):
+        from trailpen.app.files.workbooks import workbook_rows
+
+        rows, delimiter = _filled(path, workbook_rows(path)), ""
+    else:
+        text = read_text(path)
+        delimiter = max("\t;|,", key=lambda mark: _header(_opening(text, mark))[1])
+        rows = _filled(path, _text_rows(path, text, delimiter))
+    at, _ = _header([cells for _, cells in rows[:_MOST_TITLE_ROWS]])
+    if len(rows) < at + 2:
+        raise InputError(f"{path} holds no table. It needs a row of column names, and rows beneath it.")
+    header, body = rows[at][1], [row for row in rows[at + 1 :] if row[1] != rows[at][1]]
+    for number, cells in body if delimiter else ():
+        if any(cells[len(header) :]):
+            raise InputError(
+                f"{path}, row {number}: it has {len(cells)} values under {len(header)} column names. "
+                f"Name every column, and put quotes around any value that holds a {delimiter!r}."
+            )
+    table = pd.DataFrame([cells for _, cells in body], [number for number, _ in body], dtype=object)
+    return _with_decimal_points(_named(path, table, header), "," if delimiter == ";" else None)
+
+
+def _opening(text: str, delimiter: str) -> list[list[str]]:
+    lines = islice(filter(str.strip, io.StringIO(text[:1_000_000])), _MOST_TITLE_ROWS)
+    return [next(csv.reader([line[:100_000]], delimiter=delimiter, skipinitialspace=True)) for line in lines]
+
+
+def _header(rows: list[list[str]]) -> tuple[int, int]:
+    """The first row with the most cells that are words, and how many that is."""
+    words = [sum(not _NUMBER_OR_DATE.fullmatch(cell) for cell in cells) for cells in rows] or [0]
+    return words.index(max(words)), max(words)
+
+
+def _text_rows(path: Path, text: str, delimiter: str) -> Iterator[Row]:
+    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
+    number = 0
+    try:
+        for number, cells in enumerate(reader, 1):
+            yield number, cells
+    except csv.Error as error:
+        raise InputError(
+            f"{path}, row {number + 1}: a quotation mark is out of place, or never closed. Correct that row."
+        ) from error
+
+
+def _filled(path: Path, rows: Iterable[Row]) -> list[Row]:
+    """Without empty rows and comments, and within the limits."""
+    kept, count = [], 0
+    for number, raw in rows:
+        cells = [cell.strip() for cell in raw]
+        if not any(cells) or (re.match(r"#(\s|$)", cells[0]) and not any(cells[1:])):
+            continue
+        kept.append((number, cells))
+        count += len(cells)
+        if len(kept) > MAX_ROWS or any(cells[MAX_COLUMNS:]) or count > MAX_CELLS:
+            raise InputError(
+                f"{path} is too large. A table may have {MAX_ROWS:,} rows, {MAX_COLUMNS:,} columns and "
+                f"{MAX_CELLS:,} cells. Leave out what is not needed."
+            )
+    return kept
+
+
+def _named(path: Path, table: pd.DataFrame, header: list[str]) -> pd.DataFrame:
+    """A column with values and no name is called by its place."""
+    table = table.reindex(columns=range(max(len(header), table.shape[1]))).astype(object).fillna("")
+    given = dict(enumerate(" ".join(name.split()) for name in header))
+    places = [at for at in range(table.shape[1]) if given.get(at) or any(table[at])]
+    names = [given.get(at) or f"column {at + 1}" for at in places]
+    counts = Counter(key_of(name) or name for name in names)
+    if repeated := [name for name in names if counts[key_of(name)] > 1]:
+        raise InputError(f"{path} has two columns named {repeated[0]!r}. Rename or delete one.")
+    return table[places].set_axis(names, axis=1)
+
+
+def _with_decimal_points(table: pd.DataFrame, usual_mark: str | None) -> pd.DataFrame:
+    """A column's numbers show its decimal mark, or else the table's do. A doubtful 1,234 is left alone."""
+    if not any("," in "".join(table[name].tolist()) for name in table):
+        return table
+    cells = {name: [cell for cell in set(table[name].tolist()) if not cell.isdigit()] for name in table}
+    fitting = {
+        name: {mark: set(filter(form.fullmatch, cells[name])) for mark, form in _WRITTEN_WITH.items()}
+        for name in table
+    }
+    shown = {
+        name: {mark for mark, other in (",.", ".,") if fits[mark] - fits[other]}
+        for name, fits in fitting.items()
+    }
+    everywhere = set().union(*shown.values())
+    for name, fits in fitting.items():
+        marks = shown[name] or everywhere or {usual_mark or ""}
+        plain = {}
+        for mark, other in (",.", ".,"):
+            for cell in fits[mark] if marks == {mark} else fits[mark] - fits[other]:
+                plain[cell] = re.sub(rf"[\s{other}]", "", cell).replace(",", ".")
+        table[name] = pd.Series([plain.get(cell, cell) for cell in table[name]], table.index, dtype=object)
+    return table
