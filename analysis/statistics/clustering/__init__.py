@@ -1,0 +1,1 @@
+"""Ward clustering, and the few columns that tell the clusters apart."""

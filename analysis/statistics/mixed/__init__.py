@@ -1,0 +1,1 @@
+"""Linear mixed models by REML: the one core behind every model of change."""

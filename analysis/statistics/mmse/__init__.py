@@ -1,0 +1,1 @@
+"""Groups of MMSE profiles, for one person and for a cohort."""
