@@ -161,7 +161,7 @@ def read_cohort(table: pd.DataFrame, plan: Plan) -> Cohort:
     table, rows = table.rename(columns=str), np.arange(len(table))
     cohort = Cohort(table, plan, np.array(table.index, str), np.zeros(len(table)), rows, [])
     if column := cohort.optional("month"):
-        cohort = replace(cohort, month=months(table, column))
+        cohort = replace(cohort, month=_months(table, column))
     if column := cohort.required("participant") if cohort.month.any() else cohort.optional("participant"):
         cohort = replace(cohort, participant=texts(table, column))
         refuse_rows(table, column, cohort.participant == "", "names no participant. Fill it in.")
@@ -174,9 +174,9 @@ def read_cohort(table: pd.DataFrame, plan: Plan) -> Cohort:
     return _chosen(cohort, np.isin(cohort.month, plan.visits), "visits") if plan.visits else cohort
 
 
-def months(table: pd.DataFrame, name: str, needed: Mask | bool = True) -> Floats:
+def _months(table: pd.DataFrame, name: str) -> Floats:
     values = numbers(table, name)
-    wrong = (np.isnan(values) & needed) | (values < 0) | (values > 1500)
+    wrong = ~((values >= 0) & (values <= 1500))
     refuse_rows(table, name, wrong, "is no number of months since baseline. Write 0 or more.")
     return values
 

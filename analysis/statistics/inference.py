@@ -93,7 +93,7 @@ def between_share(values: Floats, labels: ArrayLike) -> float:
 
 def kruskal_wallis(values: Floats, labels: ArrayLike) -> KruskalWallis:
     """Corrected for ties."""
-    h = (len(values) - 1) * between_share(pd.Series(values).rank().to_numpy(float), labels)
+    h = (len(values) - 1) * between_share(np.asarray(pd.Series(values).rank(), float), labels)
     df = len(np.unique(labels)) - 1
     return KruskalWallis(h, df, _log_chi_square_tail(h, df) / math.log(10) if df else math.nan)
 

@@ -83,7 +83,7 @@ class Plan(_Part):
     time: _Name | None = None
     covariates: tuple[_Name, ...] = ()
     report_months: tuple[_Month, ...] = ()
-    replicates: int = Field(default=1000, ge=0, le=20_000)
+    replicates: int = Field(default=1000, ge=0, le=10_000)
     weights: Rule = "gls"
 
     columns: tuple[_Name, ...] = ()

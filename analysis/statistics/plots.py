@@ -58,7 +58,7 @@ def histogram(title: str, x_label: str, z: Floats) -> Plot:
     normal = len(z) * width * np.exp(-(x**2) / 2) / np.sqrt(2 * np.pi)
     series = [
         Series("columns", edges[1:] - width / 2, counts, width=width),
-        Series("line", x, normal, "normal", 1),
+        Series("line", x, normal, "standard normal", 1),
     ]
     return Plot(title, x_label, "Scores", series)
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
+from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
 
 from trailpen.analysis.errors import AnalysisError
 from trailpen.analysis.findings import Finding
@@ -74,8 +75,10 @@ def analyse(
     if plan.exclude and "trajectory" not in methods:
         cohort.note("Nobody was excluded as an outlier: that rerun belongs to the group-by-visit model.")
     ends = np.cumsum([0, *(_EFFORT[method] for method in methods)])
-    for method, start, end in zip(methods, ends / ends[-1], ends[1:] / ends[-1], strict=False):
-        _run(method, cohort, draws, result, _Span(on_progress, start, end))
+    # The matrices are small: a second BLAS thread gains little, and on a busy machine costs four times over.
+    with threadpool_limits(1, "blas"):
+        for method, start, end in zip(methods, ends / ends[-1], ends[1:] / ends[-1], strict=False):
+            _run(method, cohort, draws, result, _Span(on_progress, start, end))
     if result.notes:
         sentence = "Not everything in the table or the plan could be used as it stood."
         result.findings.append(Finding("What was left out", sentence, pd.DataFrame({"Note": result.notes})))

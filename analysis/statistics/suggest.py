@@ -126,7 +126,7 @@ def _control(table: pd.DataFrame, column: str) -> str | None:
 
 
 def _fitted_to(cohort: Cohort) -> Plan:
-    """Adds what depends on the values: logarithms, groups and visits with people enough, and a change point."""
+    """Adds what the values decide: logarithms, groups and visits with people enough, and a change point."""
     plan = cohort.plan
     followed = np.bincount(cohort.groups.code[cohort.first], np.bincount(cohort.person) > 1) >= LEAST_IN_GROUP
     if "trajectory" in plan.methods and followed[0] and 1 < followed.sum() < len(followed):

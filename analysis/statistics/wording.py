@@ -1,9 +1,10 @@
 """The phrases and cells that findings share."""
 
 import math
+import re
 from collections.abc import Iterable
 
-from trailpen.analysis.findings import cell_text, p_text
+from trailpen.analysis.findings import NOTHING, cell_text, p_text
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:
@@ -23,15 +24,17 @@ def listed(items: Iterable[object], most: int = 8) -> str:
 
 
 def spoken(name: str) -> str:
-    """A column's name, for a title."""
-    return name.replace("_", " ")
+    """A column's name, for a title: trail_b_s becomes trail b (s)."""
+    return re.sub(r"_(m?s)$", r" (\1)", name).replace("_", " ")
 
 
 def p_is(p: float) -> str:
-    return "not testable" if math.isnan(p) else f"p {p_text(p)}" if p < 0.001 else f"p = {p_text(p)}"
+    return "no p-value" if math.isnan(p) else f"p {p_text(p)}" if p < 0.001 else f"p = {p_text(p)}"
 
 
 def with_limits(estimate: float, lower: float, upper: float) -> str:
+    if math.isnan(estimate):
+        return NOTHING
     return f"{cell_text(float(estimate))} ({cell_text(float(lower))} to {cell_text(float(upper))})"
 
 

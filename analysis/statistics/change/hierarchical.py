@@ -127,7 +127,7 @@ def analyse_change(cohort: Cohort, draws: pd.DataFrame | None, progress: Progres
 
 
 def _usable(cohort: Cohort, replicates: Floats) -> Floats:
-    failed = np.isnan(replicates).any(axis=2)
+    failed = np.isnan(replicates[:, :, -1])
     kept = replicates[~failed.any(axis=1)]
     if len(kept) < len(replicates):
         cause = (

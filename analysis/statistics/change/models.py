@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from trailpen.analysis.errors import AnalysisError
-from trailpen.analysis.statistics.cohort import Cohort, months, refuse_repeats
+from trailpen.analysis.statistics.cohort import Cohort, refuse_repeats
 from trailpen.analysis.statistics.frames import whole
 from trailpen.analysis.statistics.inference import normal_limits
 from trailpen.analysis.statistics.mixed.reml import Fit, MixedModel
@@ -82,7 +82,7 @@ class Design:
                 f"{names[0]}, choose those two groups."
             )
         self._kind = np.minimum(code, 1)
-        self._years = (months(cohort.table, plan.time, needed=False) if plan.time else cohort.month) / 12
+        self._years = (cohort.values(plan.time) if plan.time else cohort.month) / 12
         self._covariates: dict[str, Floats] = {}
         for name in plan.covariates:
             self._covariates |= _covariate(cohort, name)

@@ -38,11 +38,11 @@ def _composite(cohort: Cohort, norms: Norms) -> Finding:
     table["Group"] = [names[at] for at in table["Group"]]
     first = table[table["Month"] == norms.visits[0].month]
     means = listed(
-        f"{mean:+.2f} in {group}" for group, mean in zip(first["Group"], first["Mean"], strict=True)
+        f"{mean:+z.2f} in {group}" for group, mean in zip(first["Group"], first["Mean"], strict=True)
     )
     sentence = (
         f"The composite joins {listed(spoken(test.name) for test in cohort.tests)} into one Z-score. Higher "
-        f"is better, and {names[0]} of the same age average 0 with SD 1. At month {norms.visits[0].month:g} "
+        f"is better, and controls of the same age average 0 with SD 1. At month {norms.visits[0].month:g} "
         f"its mean is {means}."
     )
     if (fewest := min(visit.n_complete_controls for visit in norms.visits)) < _FEW_CONTROLS:
@@ -101,11 +101,7 @@ def _deficits(cohort: Cohort, tests: pd.DataFrame) -> Finding:
     where = "; ".join(f"in {group} at month {listed(months)}" for group, months in clear)
     sentence = (
         f"A deficit is a score more than {-DEFICIT_Z} SD worse than expected on any test. Its frequency "
-        + (
-            f"differs from that of {names[0]} {where}"
-            if where
-            else f"never clearly differs from that of {names[0]}"
-        )
+        + (f"differs from the controls' {where}" if where else "never clearly differs from the controls'")
         + " (unadjusted p below 0.05)."
     )
     shares = tests.assign(
@@ -122,16 +118,15 @@ def _deficits(cohort: Cohort, tests: pd.DataFrame) -> Finding:
 
 def _ages(cohort: Cohort, check: AgeByGroup) -> Finding:
     ages = pd.Series(cohort.age[cohort.first]).groupby(cohort.groups.code[cohort.first])
-    table = ages.agg(People="count", Mean="mean", SD="std", Youngest="min", Oldest="max").dropna(
-        subset="Mean"
-    )
+    table = pd.DataFrame(ages.agg(People="count", Mean="mean", SD="std", Youngest="min", Oldest="max"))
+    table = table[table["People"] > 0]
     table.insert(0, "Group", [cohort.groups.names[at] for at in table.index])
     evidence = f"ANOVA {p_is(check.p)}, correlation ratio {check.eta:.2f}"
     sentence = (
         f"The groups differ in age ({evidence}), so comparing their age-adjusted scores can be biased. "
         "Check the conclusions against the single-test models, which adjust for age themselves."
         if check.p < ALPHA
-        else f"The groups do not clearly differ in age ({evidence}), as comparing age-adjusted scores requires."
+        else f"The groups do not clearly differ in age ({evidence}), as the age adjustment assumes."
     )
     mean, youngest, oldest = table[["Mean", "Youngest", "Oldest"]].to_numpy().T
     series = [Series("points", mean, range(len(table)), interval=(youngest, oldest))]
@@ -150,9 +145,7 @@ def _adjustment(cohort: Cohort, models: list[Adjusted]) -> Finding:
             "Their ages": "{:.3g} to {:.3g}".format(*model.curve.age_range),
             "Extrapolated": int(model.outside.sum()),
             "Residual SD" + " (log)" * test.log: model.curve.s,
-            "Box-Cox power (95% limits)": with_limits(*model.box_cox)
-            if np.isfinite(model.box_cox.power)
-            else None,
+            "Box-Cox power (95% limits)": with_limits(*model.box_cox),
         }
         for model in models
     )

@@ -97,7 +97,7 @@ def analyse_norms(cohort: Cohort, progress: Progress) -> Norms:
     outside = np.zeros(len(z), int)
     for model in models:
         outside[model.rows] |= model.outside
-    shown = {"group": np.array(cohort.groups.names)[cohort.groups.code], **columns}
+    shown: dict[str, object] = {"group": np.array(cohort.groups.names)[cohort.groups.code], **columns}
     shown |= {"deficit": pd.Series(columns["deficit"]).astype("Int64").array, "age_extrapolated": outside}
     deficits = _deficit_tests(cohort, columns["deficit"])
     return Norms(cohort.frame(shown), columns, models, visits, deficits, _age_by_group(cohort))

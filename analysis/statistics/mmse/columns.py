@@ -37,7 +37,7 @@ def points_and_maxima(cohort: Cohort) -> tuple[Floats, Floats]:
 
 
 def in_training(cohort: Cohort, first: Indices) -> Mask:
-    """For the people with these first rows. With no `set` column, half of them, by a hash of seed and name."""
+    """For the people with these first rows. With no `set` column, half are, by a hash of seed and name."""
     if column := cohort.optional("set"):
         cells = np.array([_SETS.get(cell, "?") for cell in _folded(cohort, column)])
         half = cohort.per_person(column, np.where(cells == "?", "", cells))

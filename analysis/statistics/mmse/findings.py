@@ -47,9 +47,9 @@ def _groups(halves: Halves) -> Finding:
     names, rows = published().groups, stacked({name: half.groups for name, half in halves.items()}, "set")
     sizes = np.sum([half.groups["n"] for half in halves.values()], axis=0)
     quartiles = rows[["median", "lower_quartile", "upper_quartile"]].to_numpy()
-    table = {"Half": rows["set"], "Group": rows["label"], "People": rows["n"]}
-    table |= {"Mean total of 30": rows["mean_total_30"]}
-    medians = [with_limits(*row) if np.isfinite(row[0]) else None for row in quartiles]
+    table = pd.DataFrame({"Half": rows["set"], "Group": rows["label"], "People": rows["n"]})
+    table["Mean total of 30"] = rows["mean_total_30"]
+    table["Median (quartiles)"] = [with_limits(*row) for row in quartiles]
     tests = _by_half({name: p_is(10**half.total_test.log10_p) for name, half in halves.items()})
     sentence = (
         f"At their first MMSE, the largest of the published groups is {names[sizes.argmax()]}, with "
@@ -65,12 +65,7 @@ def _groups(halves: Halves) -> Finding:
         title = f"Profiles by published group, {name} half (darker is better)"
         maps.append(heat_map(title, CATEGORIES, half.percentages[order] / 100, half.label[order], names))
     totals = Plot("Totals by group: median and quartiles", "", "MMSE total (of 30)", boxes, names)
-    return Finding(
-        "MMSE groups",
-        sentence,
-        pd.DataFrame(table).assign(**{"Median (quartiles)": medians}),
-        [totals, *maps],
-    )
+    return Finding("MMSE groups", sentence, table, [totals, *maps])
 
 
 def _transitions(halves: Halves, plan: Plan) -> Finding:
