@@ -9,6 +9,7 @@ from functools import partial
 
 import numpy as np
 from mixedlm_rs import MixedLM
+from threadpoolctl import threadpool_limits
 
 from tests.analysis.statistics.simulated import followed, mmse_cohort, plan_for
 from tests.benchmarks.timing import seconds
@@ -35,7 +36,8 @@ def run(rng, folder):
     for visits, column in (("exact", "month_exact"), ("planned", "month")):
         plan = plan_for(table, "hierarchical", covariates=COVARIATES, time=column)
         ours = seconds(partial(analyse, table, plan), 3)
-        peer, excess = _peer(table, plan)
+        with threadpool_limits(1, "blas"):  # as for ours: it is faster so
+            peer, excess = _peer(table, plan)
         yield (
             f"16 tests x 1,000 samples, 232 people, {visits} times",
             f"{ours:.2f} s, {peer / ours:.0f} times faster",
