@@ -48,6 +48,8 @@ class Plot:
     shades: ArrayLike | None = None
     #: Text centred on (x, y).
     notes: Sequence[tuple[float, float, str]] = ()
+    #: Whether the y axis reaches down to 0.
+    from_zero: bool = False
 
 
 @dataclass(frozen=True)

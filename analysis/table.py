@@ -5,6 +5,8 @@ A table is a DataFrame whose cells are numbers or text. Its index holds the row 
 
 import re
 import unicodedata
+from collections.abc import Callable
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -20,6 +22,7 @@ _SEXES = {
     "other": ("o", "other", "x"),
 }
 _MOST_LISTED = 30
+_Value = TypeVar("_Value")
 
 
 def key_of(name: object) -> str:
@@ -100,6 +103,19 @@ def sexes(table: pd.DataFrame, name: str) -> NDArray[np.str_]:
     values = np.array([known.get(cell.casefold(), "?") for cell in cells], str)[codes]
     refuse_rows(table, name, values == "?", "does not say which sex is meant. Write F or M.")
     return values
+
+
+def parsed(table: pd.DataFrame, name: str, parse: Callable[[str], _Value]) -> list[_Value]:
+    """Each cell's text through `parse`, whose refusal gains the column and the row."""
+    codes, cells = pd.factorize(texts(table, name))
+    values = []
+    for code, cell in enumerate(cells.tolist()):
+        try:
+            values.append(parse(cell))
+        except AnalysisError as error:
+            row = table.index[int((codes == code).argmax())]
+            raise AnalysisError(f"Column {column_named(table, name)!r}, row {row}: {error}") from error
+    return [values[code] for code in codes.tolist()]
 
 
 def _parse(table: pd.DataFrame, name: str) -> tuple[Floats, NDArray[np.bool_]]:

@@ -1,5 +1,9 @@
 """Errors that are the user's to mend. Each message says what happened and what to do."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
 from trailpen.analysis.errors import AnalysisError
 from trailpen.drivers.errors import DeviceError
 
@@ -13,3 +17,12 @@ class StudyError(Exception):
 
 
 USER_ERRORS = (InputError, StudyError, DeviceError, AnalysisError)
+
+
+@contextmanager
+def naming(path: Path) -> Iterator[None]:
+    """Adds the file to the refusals of code that sees only its contents."""
+    try:
+        yield
+    except (AnalysisError, DeviceError) as error:
+        raise InputError(f"{path}: {error}") from error

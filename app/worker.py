@@ -17,7 +17,7 @@ from trailpen.app.errors import USER_ERRORS
 from trailpen.app.progress import Progress, quiet
 from trailpen.app.study.study import Access, Study
 
-_WARM_UP = ("trailpen.app.operations.results", "scipy.cluster.vq", "sklearn.ensemble")
+_WARM_UP = ("trailpen.app.operations.results", "shap")
 
 
 class Cancelled(Exception):
@@ -37,6 +37,11 @@ def in_study(access: Access, operation: Callable[..., Any], progress: Progress) 
     """Work for a Job, once `partial` has bound its first two arguments."""
     with Study(access) as study:
         return operation(study, progress=progress)
+
+
+def plainly(function: Callable[[Any], Any], argument: object, progress: Progress) -> Any:
+    """Work for a Job, of a function that tells no progress."""
+    return function(argument)
 
 
 class Worker:
@@ -110,6 +115,7 @@ def _serve(pipe: Connection) -> None:
         pipe.send(("progress", (step, share)))
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    multiprocessing.current_process().daemon = False  # so that it may start processes of its own
     if sys.platform != "win32":
         os.nice(10)  # the pen and the window come first
     for module in _WARM_UP:

@@ -50,7 +50,7 @@ def study(_empty, tmp_path):
 
 @pytest.fixture(scope="session")
 def _demo(tmp_path_factory):
-    return demo.build_demo(tmp_path_factory.mktemp("demo"), people=30)
+    return demo.build_demo(tmp_path_factory.mktemp("demo"), people=30, archived=0)
 
 
 @pytest.fixture
@@ -63,7 +63,7 @@ def demo_study(_demo, tmp_path):
 def cohort_study(study, _demo):
     """A real study that holds the demo's 30 labelled visits as if replayed from files, and no model."""
     with Study(_demo) as source, study.db.transaction():
-        for table in ("participants", "visits", "sheets", "blocks", "chunks", "measures"):
+        for table in ("participants", "visits", "sheets", "blocks", "chunks"):
             for row in source.db.run(f"SELECT * FROM {table} ORDER BY rowid"):
                 study.db.put(table, dict(row))
         study.db.run("UPDATE blocks SET setup = json_set(setup, '$.source', 'replay')")

@@ -4,7 +4,7 @@ import shlex
 from pathlib import Path
 
 from tests.commands import output, result
-from trailpen.analysis.trail.features import FEATURES
+from trailpen.analysis.trail.definitions import FEATURES, VISIT_FEATURES
 from trailpen.app.cli.commands import app
 
 ROOT = Path(__file__).parents[1]
@@ -34,4 +34,8 @@ def test_every_command_and_feature_is_in_the_manual():
     commands = [command.callback.__name__.replace("_", "-") for command in app.registered_commands]
     methods = (ROOT / "docs" / "methods.md").read_text(encoding="utf-8")
     assert [name for name in commands if f"`{name}`" not in COMMAND_LINE] == []
-    assert [name for name in FEATURES if f"`{name}`" not in methods] == []
+    rows = [
+        f"| `{name}` | {feature.heading} | {feature.worse} | {feature.meaning} |"
+        for name, feature in (FEATURES | VISIT_FEATURES).items()
+    ]
+    assert "\n".join(rows) in methods, "\n".join(["The manual's table should read:", *rows])

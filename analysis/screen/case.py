@@ -3,14 +3,32 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 from trailpen.analysis.trail.features import BlockFeatures
-from trailpen.analysis.trail.template import template_features
+from trailpen.analysis.trail.template import Recipe, template_features
 from trailpen.analysis.trail.trace import Floats
 
 CONTROLS = "healthy"
-#: The diagnoses that a model tells apart, from least to most impaired, and their names in print.
+#: The diagnoses that a study's visits can have, from least to most impaired, and their names in print.
 LABELS = {CONTROLS: "Healthy", "mci": "MCI", "ad": "Alzheimer's"}
+#: The time given to a part that could not be finished. A forest only ranks, so this means "slower than all".
+UNFINISHED_S = 1e9
+
+
+@dataclass(frozen=True)
+class Part:
+    """The attempt that counts at one sheet."""
+
+    features: BlockFeatures
+    #: Its fingerprint.
+    sheet: str
+    #: The device's name; None for stopwatch scores.
+    tablet: str | None
+
+    @property
+    def is_finished(self) -> bool:
+        return not math.isnan(self.features.measures["completion_s"])
 
 
 @dataclass(frozen=True)
@@ -20,29 +38,42 @@ class Case:
     age_years: float
     education_years: float
     female: float
-    #: The finished blocks, and the fingerprints of their sheets, by the sheet's role.
-    blocks: dict[str, BlockFeatures]
-    sheets: dict[str, str]
+    #: By role.
+    parts: dict[str, Part]
 
     @property
-    def unfinished_parts(self) -> list[str]:
-        return [part for part in "AB" if part.lower() not in self.blocks]
+    def unfinished(self) -> list[str]:
+        """Part B is often not given after a failed part A, and then counts as failed too."""
+        failed = [role for role in "ab" if role in self.parts and not self.parts[role].is_finished]
+        return ["a", "b"] if failed and "b" not in self.parts else failed
 
-    @property
-    def is_stopwatch(self) -> bool:
-        return any(self.blocks[role].figure is None for role in "ab" if role in self.blocks)
-
-    def is_on(self, sheets: Mapping[str, str]) -> bool:
-        return all(sheets.get(role, sheet) == sheet for role, sheet in self.sheets.items())
-
-    def contrasts(self) -> dict[str, float]:
-        a_s, b_s = (self.blocks[r].measures["completion_s"] if r in self.blocks else math.nan for r in "ab")
-        return {"b_minus_a_s": b_s - a_s, "b_over_a": b_s / a_s if a_s else math.nan}
-
-    def features(self, templates: Mapping[str, Floats]) -> dict[str, float]:
-        """By name, given templates by fingerprint. A block that was not finished adds none."""
+    @cached_property
+    def values(self) -> dict[str, float]:
+        """All but the template features. Of an unfinished part, only that it is unfinished."""
         row = {"age_years": self.age_years, "education_years": self.education_years, "female": self.female}
-        for role, block in sorted(self.blocks.items()):
-            values = block.measures | template_features(block.figure, templates.get(self.sheets[role]))
-            row |= {f"{role}_{name}": value for name, value in values.items()}
-        return row | self.contrasts()
+        for role, part in self.parts.items():
+            if part.is_finished:
+                row |= {f"{role}_{name}": value for name, value in part.features.measures.items()}
+        row |= {f"{role}_completion_s": UNFINISHED_S for role in self.unfinished}
+        return row | contrasts(*(row.get(f"{role}_completion_s", math.nan) for role in "ab"))
+
+    def template_values(self, templates: Mapping[str, Floats], recipe: Recipe) -> dict[str, float]:
+        """Given the templates by role."""
+        return {
+            f"{role}_{name}": value
+            for role in templates.keys() & self.parts
+            for name, value in template_features(
+                self.parts[role].features.figure, templates[role], recipe
+            ).items()
+        }
+
+
+def contrasts(a_s: float, b_s: float) -> dict[str, float]:
+    """With part A unfinished, nothing is known of the extra cost of B."""
+    a_s = a_s if 0 < a_s < UNFINISHED_S else math.nan
+    return {"b_minus_a_s": b_s - a_s, "b_over_a": b_s / a_s}
+
+
+def label_text(label: str) -> str:
+    """A table's own label keeps its spelling."""
+    return LABELS.get(label, label)

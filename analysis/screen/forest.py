@@ -1,21 +1,27 @@
 """A random forest as plain arrays. A pickle would run code when loaded, and goes stale without a sign."""
 
+import math
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
 from trailpen.analysis.trail.trace import Floats
 
+Integers = NDArray[np.int64]
+TREES = 100
+_FEW_FEATURES = 12
+
 
 @dataclass(frozen=True)
 class Forest:
     """All trees' nodes, one after another. A leaf's children are -1."""
 
-    roots: NDArray[np.int64]
-    left: NDArray[np.int64]
-    right: NDArray[np.int64]
-    feature: NDArray[np.int64]
+    roots: Integers
+    left: Integers
+    right: Integers
+    feature: Integers
     threshold: Floats
     missing_goes_left: NDArray[np.bool_]
     weight: Floats  # of the training rows at each node
@@ -34,19 +40,65 @@ class Forest:
             nodes = np.where(inner, np.where(goes_left, self.left[nodes], self.right[nodes]), nodes)
         return np.asarray(self.shares[nodes].mean(axis=1))
 
+    def contributions(self, table: Floats) -> tuple[Floats, Floats]:
+        """The mean probabilities, and SHAP values by row, feature and class, which add up to the rest."""
+        from shap import TreeExplainer
 
-def grow_forest(table: Floats, classes: NDArray[np.int64], seed: int) -> Forest:
-    """With scikit-learn's defaults, as in the paper. `classes` counts from 0; features may be NaN."""
+        trees = []
+        for root, end in pairwise([*self.roots.tolist(), len(self.left)]):
+            left, right = (np.maximum(side[root:end] - root, -1) for side in (self.left, self.right))
+            trees.append(
+                {
+                    "children_left": left,
+                    "children_right": right,
+                    "children_default": np.where(self.missing_goes_left[root:end], left, right),
+                    "features": self.feature[root:end],
+                    "thresholds": self.threshold[root:end],
+                    "values": self.shares[root:end] / len(self.roots),
+                    "node_sample_weight": self.weight[root:end],
+                }
+            )
+        explainer = TreeExplainer({"trees": trees, "input_dtype": np.float32, "internal_dtype": np.float64})
+        return np.asarray(explainer.expected_value), explainer.shap_values(table, check_additivity=False)
+
+    def is_sound(self, features: int, classes: int) -> bool:
+        """Whether every walk from a root ends at a leaf of its own tree. A file may hold anything."""
+        count = len(self.left)
+        kinds = [(array.dtype.kind, array.shape) for array in vars(self).values()][1:]
+        if kinds != [(kind, (count,)) for kind in "iiifbf"] + [("f", (count, classes))]:
+            return False
+        inner = self.left >= 0
+        parents, children = np.tile(np.flatnonzero(inner), 2), np.append(self.left[inner], self.right[inner])
+        return bool(
+            self.roots.dtype.kind == "i"
+            and self.roots[:1].tolist() == [0]
+            and (np.diff(self.roots) > 0).all()
+            and np.array_equal(np.sort(np.append(children, self.roots)), np.arange(count))
+            and (children > parents).all()
+            and np.array_equal(*np.searchsorted(self.roots, [parents, children], "right"))
+            and (self.right[~inner] == -1).all()
+            and ((self.feature >= 0) & (self.feature < features) & (self.weight > 0)).all()
+            and np.allclose(self.shares.sum(axis=1), 1)
+        )
+
+
+def grow_forest(table: Floats, classes: Integers, count: int, seed: int, trees: int = TREES) -> Forest:
+    """With scikit-learn's defaults, as in the paper. `classes` are below `count`; features may be NaN.
+
+    With few features, full-grown trees all follow the same noise, so their leaves are kept larger.
+    """
     from sklearn.ensemble import RandomForestClassifier
 
-    trees = [tree.tree_ for tree in RandomForestClassifier(random_state=seed).fit(table, classes).estimators_]
-    sizes = [tree.node_count for tree in trees]
+    leaf = math.ceil(math.sqrt(len(table)) / 2) if table.shape[1] < _FEW_FEATURES else 1
+    fitted = RandomForestClassifier(trees, min_samples_leaf=leaf, random_state=seed).fit(table, classes)
+    grown = [estimator.tree_ for estimator in fitted.estimators_]
+    sizes = [tree.node_count for tree in grown]
     roots = np.cumsum([0, *sizes[:-1]])
 
-    def joined(name: str) -> NDArray[np.int64]:
-        return np.concatenate([getattr(tree, name) for tree in trees])
+    def joined(name: str) -> Integers:
+        return np.concatenate([getattr(tree, name) for tree in grown])
 
-    def children(name: str) -> NDArray[np.int64]:
+    def children(name: str) -> Integers:
         return np.asarray(np.where(joined(name) < 0, -1, joined(name) + np.repeat(roots, sizes)))
 
     return Forest(
@@ -57,5 +109,5 @@ def grow_forest(table: Floats, classes: NDArray[np.int64], seed: int) -> Forest:
         threshold=joined("threshold").astype(float),
         missing_goes_left=joined("missing_go_to_left").astype(bool),
         weight=joined("weighted_n_node_samples").astype(float),
-        shares=joined("value")[:, 0].astype(float),
+        shares=joined("value")[:, 0] @ np.eye(count)[np.unique(classes)],
     )

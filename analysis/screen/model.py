@@ -1,82 +1,144 @@
-"""A trained screen, and its stored form: a card and plain arrays."""
+"""A trained screen: its card, and a forest for each kind of visit."""
 
-import io
-import json
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass, fields
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
 
 import numpy as np
+from pydantic import BaseModel
 
-from trailpen.analysis.errors import AnalysisError
+from trailpen.analysis.screen.calibration import VERDICTS, Calibration, Verdict
 from trailpen.analysis.screen.case import Case
 from trailpen.analysis.screen.forest import Forest
+from trailpen.analysis.screen.scope import Kind, Scope
+from trailpen.analysis.screen.validation import Interval, Validation
+from trailpen.analysis.trail.definitions import FEATURE_VERSION, VISIT_FEATURES
+from trailpen.analysis.trail.template import Recipe
 from trailpen.analysis.trail.trace import Floats
 
-MODEL_FORMAT = 1
+#: How far beyond the range of the training cohort a person may lie, in years.
+MARGINS = {"age_years": 5, "education_years": 3}
+_REASONS = 3
 
 
-@dataclass(frozen=True)
-class Validation:
-    task: str
-    accuracy: float
-    auc: float
-    visits: int
+class Origin(BaseModel):
+    """What a model's visits cannot say of themselves."""
 
-
-@dataclass(frozen=True)
-class Card:
-    feature_version: int
+    source: Literal["study", "table"]
+    #: None if a table's test was not stated.
+    test: str | None
     simulated: bool
-    #: How many people had each label, in the order of the forest's classes.
+    #: Whether everyone in it gave research consent; None for a table, which does not say.
+    consent: bool | None
+
+
+class ForestCard(BaseModel):
+    scope: Scope
+    #: How many had each label, in the order of the forest's classes.
     people: dict[str, int]
     visits: int
-    #: The fingerprint of the sheet in each role.
-    sheets: dict[str, str]
+    #: The middle 95% of its people's ages and years of education, where known.
+    ranges: dict[str, Interval]
+    tablets: list[str]
     validation: list[Validation]
+    #: Controls against everyone else, which is what the headline claims.
+    impairment: Validation
+    #: The same from age and education alone.
+    baseline: Validation | None
+    #: As `validation.reliability` gives it.
+    reliability: list[tuple[float, float, int]]
+    #: Of visits, by label and then by held-out headline.
+    verdicts: list[list[int]]
+
+    @property
+    def beats_chance(self) -> bool:
+        return self.impairment.auc_interval[0] > 0.5
+
+    def why_not(self, case: Case) -> str | None:
+        if why := self.scope.why_not(case):
+            return why
+        if not self.beats_chance:
+            return "it did no better than chance in validation. Train it again when there are more people"
+        for name, (low, high) in self.ranges.items():
+            value, margin = case.values.get(name, np.nan), MARGINS.get(name, 0)
+            if value < low - margin or value > high + margin:
+                return (
+                    f"its people's {VISIT_FEATURES[name].label.lower()} was {low:.0f} to {high:.0f} years, "
+                    f"and this person's is {value:.0f}. Check that entry, and judge by the scores"
+                )
+        return None
+
+
+class Card(Origin):
+    id: str
+    trained_at: str
+    feature_version: int
+    recipe: Recipe
+    #: Whether the first label is known to be the controls'.
+    has_controls: bool
+    #: From the most informed to the least.
+    forests: list[ForestCard]
+
+    def why_unusable(self, test: str, is_demo: bool) -> str | None:
+        """In a study of that test. Like every `why_not`, it follows "because" and ends with the remedy."""
+        if self.simulated and not is_demo:
+            return "it was trained on simulated people, and runs in the demo only. Train one on real visits"
+        if self.feature_version != FEATURE_VERSION:
+            return "it was trained on another version of the features. Train it again"
+        if self.forests[-1].scope.kind == "table":
+            return "no column is matched to a completion time. Train it again with --match"
+        if not self.has_controls:
+            return "it is not known which of its labels means healthy. Train it again with --control"
+        if self.test is None:
+            return "it is not known which test its scores are from. Train it again with --test"
+        if self.test != test:
+            return f"it is for the {self.test} test, and this study gives the {test} test. Use one for that"
+        return None
+
+
+class Reason(NamedTuple):
+    feature: str
+    value: float
+    #: The controls' median.
+    usual: float
+    #: Its SHAP value for impairment, in shares of the forest's votes.
+    push: float
+
+
+class Prediction(NamedTuple):
+    probabilities: list[float]
+    verdict: Verdict
+    reasons: list[Reason]
 
 
 @dataclass(frozen=True)
 class Predictor:
     """A forest, with all that it needs to read a case."""
 
-    feature_names: list[str]
-    templates: dict[str, Floats]  # key points, by the sheet's fingerprint
+    names: list[str]
+    usual: Floats
+    #: Key points, by role.
+    templates: dict[str, Floats]
     forest: Forest
+    calibration: Calibration
 
-    def probabilities(self, cases: Sequence[Case]) -> Floats:
-        rows = [case.features(self.templates) for case in cases]
-        return self.forest.probabilities(table_of(rows, self.feature_names))
+    def predict(self, case: Case, recipe: Recipe) -> Prediction:
+        """Impairment is never called unlikely in someone who could not finish."""
+        values = case.values | case.template_values(self.templates, recipe)
+        row = np.array([[values.get(name, np.nan) for name in self.names]])
+        probabilities = self.calibration.apply(self.forest.probabilities(row))
+        verdict = VERDICTS[max(int(self.calibration.verdicts(probabilities)[0]), bool(case.unfinished))]
+        pushes = -self.forest.contributions(row)[1][0, :, 0]
+        reasons = [
+            reason
+            for reason in map(Reason, self.names, row[0].tolist(), self.usual.tolist(), pushes.tolist())
+            if not np.isnan(reason.value)
+            and not (case.unfinished and reason.feature in ("b_minus_a_s", "b_over_a"))
+        ]
+        reasons.sort(key=lambda reason: -abs(reason.push))
+        return Prediction(probabilities[0].tolist(), verdict, [r for r in reasons[:_REASONS] if r.push])
 
 
 @dataclass(frozen=True)
 class Model:
     card: Card
-    predictor: Predictor
-
-    def screen(self, case: Case) -> dict[str, float]:
-        return dict(zip(self.card.people, self.predictor.probabilities([case])[0].tolist(), strict=True))
-
-    def to_bytes(self) -> bytes:
-        predictor = self.predictor
-        head = {"format": MODEL_FORMAT, "card": asdict(self.card), "features": predictor.feature_names}
-        templates = {f"template_{sheet}": points for sheet, points in predictor.templates.items()}
-        buffer = io.BytesIO()
-        np.savez_compressed(
-            buffer, allow_pickle=False, head=json.dumps(head), **vars(predictor.forest), **templates
-        )
-        return buffer.getvalue()
-
-    @classmethod
-    def from_bytes(cls, data: bytes) -> "Model":
-        with np.load(io.BytesIO(data), allow_pickle=False) as arrays:
-            head = json.loads(arrays["head"].item())
-            if head["format"] > MODEL_FORMAT:
-                raise AnalysisError("The model was made by a newer Trailpen. Update this one to use it.")
-            forest = Forest(**{field.name: arrays[field.name] for field in fields(Forest)})
-            templates = {n.removeprefix("template_"): arrays[n] for n in arrays if n.startswith("template_")}
-        card = head["card"] | {"validation": [Validation(**row) for row in head["card"]["validation"]]}
-        return cls(Card(**card), Predictor(head["features"], templates, forest))
-
-
-def table_of(rows: Sequence[dict[str, float]], names: Sequence[str]) -> Floats:
-    return np.array([[row.get(name, np.nan) for name in names] for row in rows], float)
+    predictors: dict[Kind, Predictor]

@@ -1,130 +1,126 @@
-"""Training and 5-fold validation. Folds are split by person, and each chooses its own templates."""
+"""Training with nested 5-fold validation: nothing that judges a person was fitted with their help."""
 
-from collections.abc import Callable, Sequence
+import uuid
+import warnings
+from collections.abc import Callable
 from dataclasses import dataclass
+from datetime import datetime
 from itertools import combinations
 
 import numpy as np
-from numpy.typing import NDArray
 
-from trailpen.analysis.errors import AnalysisError
-from trailpen.analysis.screen.case import CONTROLS, LABELS, Case
-from trailpen.analysis.screen.forest import grow_forest
-from trailpen.analysis.screen.model import Card, Model, Predictor, Validation, table_of
-from trailpen.analysis.trail.features import FEATURE_VERSION
-from trailpen.analysis.trail.template import Figure, distances_between, medoid
+from trailpen.analysis.screen.calibration import VERDICTS, Calibration
+from trailpen.analysis.screen.cohort import FOLDS, SEED, Cohort
+from trailpen.analysis.screen.forest import TREES, Integers, grow_forest
+from trailpen.analysis.screen.model import MARGINS, Card, ForestCard, Model, Origin, Predictor
+from trailpen.analysis.screen.scope import Scope
+from trailpen.analysis.screen.validation import (
+    Validation,
+    impairment_task,
+    judge,
+    reliability,
+    tasks_of,
+    validate,
+)
+from trailpen.analysis.trail.definitions import FEATURE_VERSION
 from trailpen.analysis.trail.trace import Floats
 
-FOLDS = 5
-LEAST_PEOPLE = 10
-_SEED = 0
-
-_Integers = NDArray[np.int64]
-
-
-@dataclass(frozen=True)
-class Example:
-    person: str
-    label: str
-    case: Case
+#: The folds that each forest goes without. Pairs calibrate the single folds, and those the whole.
+_LEFT_OUT = [set(folds) for count in (2, 1, 0) for folds in combinations(range(FOLDS), count)]
+_CALIBRATING_TREES = 40
 
 
 @dataclass(frozen=True)
 class Trained:
     model: Model
-    #: For each example, the probabilities from the fold that had never seen the person.
-    held_out: list[dict[str, float]]
+    #: The same model as each fold's absence leaves it, and each person's fold.
+    without_fold: list[Model]
+    folds: dict[str, int]
 
 
-def train(
-    examples: Sequence[Example],
-    sheets: dict[str, str],
-    simulated: bool,
-    on_forest: Callable[[int, int], None] = lambda done, total: None,
-) -> Trained:
-    from sklearn.model_selection import StratifiedGroupKFold
+def train(cohort: Cohort, origin: Origin, on_share: Callable[[float], None] = lambda share: None) -> Trained:
+    cards, predictors = [], {}
+    for at, (scope, rows) in enumerate(cohort.scopes):
 
-    people = _count_people(examples)
-    labels = list(people)
-    classes = np.array([labels.index(example.label) for example in examples])
-    cases = [example.case for example in examples]
-    choosers = {sheet: _TemplateChooser(examples, role, sheet) for role, sheet in sheets.items()}
+        def on_forest(done: int, at: int = at) -> None:
+            on_share((at + done / len(_LEFT_OUT)) / len(cohort.scopes))
 
-    def fit(rows: _Integers) -> Predictor:
-        chosen = {sheet: chooser.choose(rows) for sheet, chooser in choosers.items()}
-        templates = {sheet: points for sheet, points in chosen.items() if points is not None}
-        features = [cases[row].features(templates) for row in rows]
-        names = sorted({name for row in features for name, value in row.items() if not np.isnan(value)})
-        return Predictor(names, templates, grow_forest(table_of(features, names), classes[rows], _SEED))
-
-    held_out = np.zeros((len(examples), len(labels)))
-    folds = StratifiedGroupKFold(FOLDS, shuffle=True, random_state=_SEED)
-    for fold, (seen, unseen) in enumerate(folds.split(classes, classes, [e.person for e in examples])):
-        on_forest(fold, FOLDS + 1)
-        held_out[np.ix_(unseen, np.unique(classes[seen]))] = fit(seen).probabilities(
-            [cases[i] for i in unseen]
-        )
-    on_forest(FOLDS, FOLDS + 1)
+        predictors[scope.kind], votes = _grow(cohort, scope, rows, on_forest)
+        cards.append(_card(cohort, scope, rows, predictors[scope.kind], votes))
     card = Card(
-        FEATURE_VERSION, simulated, people, len(examples), sheets, validate(labels, classes, held_out)
+        **origin.model_dump(),
+        id=str(uuid.uuid4()),
+        trained_at=datetime.now().astimezone().date().isoformat(),
+        feature_version=FEATURE_VERSION,
+        recipe=cohort.recipe,
+        has_controls=cohort.has_controls,
+        forests=cards,
     )
-    model = Model(card, fit(np.arange(len(examples))))
-    return Trained(model, [dict(zip(labels, row, strict=True)) for row in held_out.tolist()])
+    *folds, whole = (Model(card, {kind: p[at] for kind, p in predictors.items()}) for at in range(FOLDS + 1))
+    return Trained(whole, folds, dict(zip(cohort.people.tolist(), cohort.folds.tolist(), strict=True)))
 
 
-def validate(labels: list[str], classes: _Integers, probabilities: Floats) -> list[Validation]:
-    """Every pair of labels; with three, also the last against the rest, and all at once.
-
-    All are read from the one forest that gives the screen, so that they describe what is used.
-    """
-    from sklearn.metrics import roc_auc_score
-
-    def two_sides(task: str, first: list[int], second: list[int]) -> Validation:
-        rows = np.isin(classes, first + second)
-        truth = np.isin(classes[rows], second)
-        against, support = (probabilities[rows][:, side].sum(axis=1) for side in (first, second))
-        share = np.divide(support, against + support, np.full(len(truth), 0.5), where=against + support > 0)
-        return Validation(
-            task, float(np.mean((share > 0.5) == truth)), float(roc_auc_score(truth, share)), len(truth)
-        )
-
-    indexes = list(range(len(labels)))
-    tasks = [two_sides(f"{labels[a]} v {labels[b]}", [a], [b]) for a, b in combinations(indexes, 2)]
-    if len(labels) > 2:
-        tasks.append(two_sides(f"{labels[-1]} v rest", indexes[:-1], indexes[-1:]))
-        accuracy = float(np.mean(probabilities.argmax(axis=1) == classes))
-        auc = float(roc_auc_score(classes, probabilities, multi_class="ovo"))
-        tasks.append(Validation(" v ".join(labels), accuracy, auc, len(classes)))
-    return tasks
-
-
-def _count_people(examples: Sequence[Example]) -> dict[str, int]:
-    counts = {label: len({e.person for e in examples if e.label == label}) for label in LABELS}
-    people = {label: count for label, count in counts.items() if count or label == CONTROLS}
-    if len(people) < 2 or min(people.values()) < LEAST_PEOPLE:
-        found = ", ".join(f"{LABELS[label]} {count}" for label, count in counts.items())
-        raise AnalysisError(
-            f"Too few people to train on ({found}). A model needs {LEAST_PEOPLE} healthy people and "
-            f"{LEAST_PEOPLE} with each diagnosis that it learns, all with parts A and B finished. "
-            "Record more visits, and enter their diagnoses."
-        )
-    return people
+def _grow(
+    cohort: Cohort, scope: Scope, rows: Integers, on_forest: Callable[[int], None]
+) -> tuple[list[Predictor], Floats]:
+    """A predictor without each fold and then one with all, and the held-out votes for `rows`."""
+    folds, classes = cohort.folds[rows], cohort.classes[rows]
+    # votes[f] has each visit's votes from the forest that saw neither its fold nor fold f; the last, its own.
+    votes, predictors = np.zeros((FOLDS + 1, len(rows), len(cohort.labels))), []
+    for done, left_out in enumerate(_LEFT_OUT):
+        on_forest(done)
+        seen = ~np.isin(folds, list(left_out))
+        names, table, templates = cohort.design(scope, rows[seen])
+        table = table[rows]
+        trees = TREES if len(left_out) < 2 else _CALIBRATING_TREES
+        forest = grow_forest(table[seen], classes[seen], len(cohort.labels), SEED, trees)
+        for fold in left_out:
+            votes[min(left_out - {fold}, default=FOLDS), folds == fold] = forest.probabilities(
+                table[folds == fold]
+            )
+        if len(left_out) < 2:
+            calibration = Calibration.fitted(votes[min(left_out, default=FOLDS), seen], classes[seen])
+            with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # no control has a value
+                usual = np.nanmedian(table[seen & (classes == 0)], axis=0)
+            predictors.append(Predictor(names, usual, templates, forest, calibration))
+    return predictors, votes[FOLDS]
 
 
-class _TemplateChooser:
-    """The distances between all controls on one sheet, from which each fold picks among its own rows."""
+def _card(
+    cohort: Cohort, scope: Scope, rows: Integers, predictors: list[Predictor], votes: Floats
+) -> ForestCard:
+    folds, classes, people = cohort.folds[rows], cohort.classes[rows], cohort.people[rows]
+    held_out, verdicts = np.empty_like(votes), np.zeros((len(cohort.labels), len(VERDICTS)), int)
+    for fold, predictor in enumerate(predictors[:FOLDS]):
+        held_out[folds == fold] = probabilities = predictor.calibration.apply(votes[folds == fold])
+        np.add.at(verdicts, (classes[folds == fold], predictor.calibration.verdicts(probabilities)), 1)
+    known = {name: cohort.columns[name][rows] for name in MARGINS if name in predictors[-1].names}
+    cases = [cohort.cases[row] for row in rows] if cohort.cases else []
+    return ForestCard(
+        scope=scope,
+        people=cohort.count(rows),
+        visits=len(rows),
+        ranges={
+            name: np.nanpercentile(values, [2.5, 97.5]).round().tolist() for name, values in known.items()
+        },
+        tablets=sorted({part.tablet for case in cases for part in case.parts.values() if part.tablet}),
+        validation=[validate(task, classes, people, held_out) for task in tasks_of(cohort.labels)],
+        impairment=validate(impairment_task(cohort.labels), classes, people, held_out),
+        baseline=_baseline(cohort, rows, np.column_stack([*known.values()])) if known else None,
+        reliability=reliability(classes > 0, 1 - held_out[:, 0]),
+        verdicts=verdicts.tolist(),
+    )
 
-    def __init__(self, examples: Sequence[Example], role: str, sheet: str) -> None:
-        controls: dict[int, Figure] = {}
-        for row, example in enumerate(examples):
-            is_control = example.label == CONTROLS and example.case.sheets.get(role) == sheet
-            if is_control and (figure := example.case.blocks[role].figure):
-                controls[row] = figure
-        self._rows, self._figures = list(controls), list(controls.values())
-        self._distances = distances_between(self._figures)
 
-    def choose(self, rows: _Integers) -> Floats | None:
-        allowed = np.flatnonzero(np.isin(self._rows, rows))
-        if not len(allowed):
-            return None
-        return self._figures[int(allowed[medoid(self._distances[np.ix_(allowed, allowed)])])].key_points_mm
+def _baseline(cohort: Cohort, rows: Integers, table: Floats) -> Validation:
+    """Logistic regression, which does better than a forest on so few features."""
+    from sklearn.impute import SimpleImputer
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.model_selection import PredefinedSplit, cross_val_predict
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import StandardScaler
+
+    steps = SimpleImputer(strategy="median", keep_empty_features=True), StandardScaler(), LogisticRegression()
+    impaired, folds = (cohort.classes[rows] > 0).astype(int), PredefinedSplit(cohort.folds[rows])
+    support = cross_val_predict(make_pipeline(*steps), table, impaired, cv=folds, method="predict_proba")
+    return judge("age and education alone", impaired, cohort.people[rows], support)

@@ -73,18 +73,6 @@ def strokes(trace: Trace) -> list[Trace]:
     ]
 
 
-def speed_profile(trace: Trace, step_s: float = 0.05) -> tuple[Floats, Floats]:
-    """Times, and the speed in mm/s over a step around each. A NaN stands between two strokes."""
-    times_s, speeds = [np.empty(0)], [np.empty(0)]
-    for stroke in strokes(trace):
-        grid_s = np.arange(stroke.time_s[0], stroke.time_s[-1], step_s)
-        times_s.append(grid_s + step_s / 2)
-        speeds.append(
-            np.abs(np.diff(np.interp(grid_s, stroke.time_s, stroke.points), append=np.nan)) / step_s
-        )
-    return np.concatenate(times_s), np.concatenate(speeds)
-
-
 def steady_clock(time_s: Floats) -> Floats:
     """An even clock that follows the stamps' slow drift."""
     index = np.arange(len(time_s)) - (len(time_s) - 1) / 2

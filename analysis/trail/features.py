@@ -1,81 +1,75 @@
-"""A block's features, as in Zhang et al. 2023."""
+"""A block's features: those of Zhang et al. 2023, and the measures that later studies found best."""
 
 import math
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
+from trailpen.analysis.trail.definitions import names_in
 from trailpen.analysis.trail.gaps import with_lifts
-from trailpen.analysis.trail.jerk import mean_jerk_mm_s3
-from trailpen.analysis.trail.score import Score
-from trailpen.analysis.trail.template import TEMPLATE_FEATURES, Figure, figure_of
+from trailpen.analysis.trail.motion import PAUSE_MM_S, STEP_S, Motion, motion_of
+from trailpen.analysis.trail.process import process_features
+from trailpen.analysis.trail.score import Counts, Score
+from trailpen.analysis.trail.sheet import Sheet
+from trailpen.analysis.trail.smoothness import mean_jerk_mm_s3, tremor_power_mm2
+from trailpen.analysis.trail.template import Figure, Recipe, figure_of
 from trailpen.analysis.trail.trace import Trace
-
-#: Stamps stored features and models. Raise it with any change to scoring or to a feature.
-FEATURE_VERSION = 1
-
-
-class Feature(NamedTuple):
-    label: str
-    unit: str
-    decimals: int
-    meaning: str
-
-
-FEATURES = {
-    "completion_s": Feature("Completion time", "s", 1, "From the start until the last target is reached"),
-    "preparation_s": Feature("Preparation time", "s", 1, "Time with the pen off the paper"),
-    "execution_s": Feature("Execution time", "s", 1, "Time with the pen on the paper"),
-    "pressure_mean": Feature("Mean pressure", "0-1", 2, "Mean on the paper, as a share of the pen's range"),
-    "pressure_min": Feature("Least pressure", "0-1", 2, "The lightest sample on the paper"),
-    "pressure_max": Feature("Greatest pressure", "0-1", 2, "The heaviest sample on the paper"),
-    "jerk_mean_mm_s3": Feature("Mean jerk", "mm/s³", 0, "How abruptly acceleration changes within strokes"),
-    "vq_dtw": Feature("VQ-DTW", "mm", 0, "Summed distance to the template's key points, paired by DTW"),
-    "vq_dtw_weighted": Feature("VQ-DTW, weighted", "mm", 1, "VQ-DTW, each key point weighted by its time"),
-    "vq_euclidean": Feature(
-        "VQ-Euclidean", "mm", 0, "Summed distance to the template's key points, in order"
-    ),
-    "vq_euclidean_weighted": Feature(
-        "VQ-Euclidean, weighted", "mm", 1, "VQ-Euclidean, each key point weighted by its time"
-    ),
-}
 
 
 @dataclass(frozen=True)
 class BlockFeatures:
     """All that can be known from one block alone. Template features also need a template."""
 
+    #: What is undefined is NaN; what the block's kind cannot give is left out.
     measures: dict[str, float]
-    figure: Figure | None
+    figure: Figure | None = None
 
 
-def stopwatch_features(completion_s: float | None) -> BlockFeatures:
-    unknown = {name: math.nan for name in FEATURES if name not in TEMPLATE_FEATURES}
-    return BlockFeatures(unknown | {"completion_s": math.nan if completion_s is None else completion_s}, None)
+def counted_features(counts: Counts) -> BlockFeatures:
+    """All that a stopwatch and a pencil give."""
+    values = {name: getattr(counts, name) for name in names_in("time", "count")}
+    return BlockFeatures({name: math.nan if value is None else value for name, value in values.items()})
 
 
-def block_features(trace: Trace, score: Score | None = None) -> BlockFeatures:
-    """Over the time on the score's clock, or with no score from first to last contact. Undefined is NaN."""
+def trace_features(trace: Trace, recipe: Recipe = "stable") -> BlockFeatures:
+    """From first to last contact."""
     trace = with_lifts(trace)
-    if score is not None:
-        start_s, end_s = math.nan if score.start_s is None else score.start_s, score.end_s
-    elif trace.down.any():
-        start_s, end_s = trace.time_s[trace.down][[0, -1]].tolist()
-    else:
-        start_s = end_s = math.nan
+    start_s, end_s = trace.time_s[trace.down][[0, -1]].tolist() if trace.down.any() else (math.nan, math.nan)
+    motion = motion_of(trace)
+    return BlockFeatures(_pen_features(trace, motion, start_s, end_s), figure_of(motion, recipe))
+
+
+def block_features(trace: Trace, score: Score, sheet: Sheet, recipe: Recipe = "stable") -> BlockFeatures:
+    """Of a scored trace, over the time on the clock."""
+    motion = timed_motion(trace, score)
+    measures = (
+        counted_features(score.counts).measures
+        | _pen_features(trace, motion, math.nan if score.start_s is None else score.start_s, score.end_s)
+        | process_features(motion, score, sheet)
+    )
+    return BlockFeatures(measures, figure_of(motion, recipe))
+
+
+def timed_motion(trace: Trace, score: Score) -> Motion:
+    return motion_of(trace.between(math.inf if score.start_s is None else score.start_s, score.end_s))
+
+
+def _pen_features(trace: Trace, motion: Motion, start_s: float, end_s: float) -> dict[str, float]:
     # The pen stays as a sample found it until the next sample.
     spans_s = np.diff(np.append(trace.time_s, end_s).clip(start_s, end_s))
     execution_s = math.nan if math.isnan(start_s) else float(spans_s[trace.down].sum())
-    timed = trace.between(start_s, end_s)
-    pressure = timed.pressure[timed.down] if timed.down.any() else np.array([math.nan])
-    measures = {
-        "completion_s": round(score.elapsed_s, 6) if score and score.completed else math.nan,
+    pressure = trace.pressure[trace.down & (trace.time_s >= start_s) & (trace.time_s <= end_s)]
+    pressure = pressure if len(pressure) else np.array([math.nan])
+    moving = motion.speed_mm_s[motion.speed_mm_s >= PAUSE_MM_S]
+    return {
         "preparation_s": round(float(np.maximum(end_s - start_s - execution_s, 0)), 6),
         "execution_s": round(execution_s, 6),
         "pressure_mean": float(pressure.mean()),
         "pressure_min": float(pressure.min()),
         "pressure_max": float(pressure.max()),
-        "jerk_mean_mm_s3": mean_jerk_mm_s3(timed),
+        "jerk_mean_mm_s3": mean_jerk_mm_s3(motion.strokes),
+        "tremor_power_mm2": tremor_power_mm2(motion.strokes),
+        "speed_mean_mm_s": float(moving.mean()) if len(moving) else math.nan,
+        "pauses": len(motion.pauses) if motion.strokes else math.nan,
+        "pause_s": float(motion.paused.sum() * STEP_S) if motion.strokes else math.nan,
     }
-    return BlockFeatures(measures, figure_of(timed))

@@ -1,63 +1,88 @@
-"""Template features (Zhang et al. 2023): how far a trace's key points lie from a typical control's."""
+"""Template features (Zhang et al. 2023): how far a trace's key points lie from a typical control's.
+
+The `paper` recipe makes the paper's own calls. The `stable` one has no seed, and no step at which a small
+change in the trace can make a large one in the result.
+"""
 
 import math
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, get_args
 
 import numpy as np
 from dtaidistance import dtw_ndim
+from numpy.typing import NDArray
 
-from trailpen.analysis.trail.trace import Floats, Trace
+from trailpen.analysis.trail.definitions import names_in
+from trailpen.analysis.trail.motion import STEP_S, Motion, smoothed
+from trailpen.analysis.trail.trace import Floats, Points
 
+Recipe = Literal["stable", "paper"]
+RECIPES: tuple[Recipe, ...] = get_args(Recipe)
 KEY_POINTS = 40
-TEMPLATE_FEATURES = ("vq_dtw", "vq_dtw_weighted", "vq_euclidean", "vq_euclidean_weighted")
+SMOOTHING_S = 0.1
 
 _PATH_POINTS = 1000
 _OUTLINE_POINTS = 200
-_ROUNDS = 20
-_JITTER_MM = 0.3
+_CREEP_MM_S = 3.0
+_PAPER_CONTROLS = 10
+_SEED = 0
 
 
 @dataclass(frozen=True)
 class Figure:
     """What is drawn in a trace, reduced to what the template features need."""
 
-    outline_mm: Floats  # evenly spaced along the ink, for choosing the medoid
     key_points_mm: Floats
-    weights: Floats  # each key point's share of the time on the paper
+    #: Each key point's share of the time on the paper.
+    weights: Floats
+    #: The key points after Gaussian smoothing, for when this trace is the template.
+    template_mm: Floats
+    #: For choosing the medoid.
+    outline_mm: Floats
 
 
-def figure_of(trace: Trace) -> Figure | None:
+def figure_of(motion: Motion, recipe: Recipe = "stable") -> Figure | None:
     """None if the pen was hardly on the paper."""
-    ink = trace[trace.down]
-    paper_s = np.concatenate([[0], np.cumsum(np.diff(trace.time_s) * trace.down[:-1])])[: len(trace)][
-        trace.down
-    ]
-    if len(ink) < KEY_POINTS or paper_s[-1] <= paper_s[0]:
+    ink = motion.points[motion.down]
+    if len(ink) < KEY_POINTS:
         return None
-    path = _resample(ink.xy_mm, paper_s, np.linspace(0, 1, _PATH_POINTS))
-    # The jitter of a resting pen must not count as length, or noise would move the seeds.
-    steps_mm = np.maximum(np.hypot(*np.diff(path, axis=0).T) - _JITTER_MM, 0)
-    length = np.concatenate([[0], np.cumsum(steps_mm)])
-    seeds = _resample(path, length, (np.arange(KEY_POINTS) + 0.5) / KEY_POINTS)
-    outline = _resample(path, length, np.linspace(0, 1, _OUTLINE_POINTS))
-    return Figure(outline, *clean_in_time(path, _quantise(path, seeds)))
+    smooth = smoothed(ink, SMOOTHING_S / STEP_S)
+    if recipe == "paper":
+        time = np.linspace(0, 1, len(ink))
+        path, smooth_path = (_resample(points, time, _PATH_POINTS) for points in (ink, smooth))
+        return Figure(*_by_k_means(path), _by_k_means(smooth_path)[0], _resample(ink, time, _OUTLINE_POINTS))
+    # The creep of a resting pen must not count as length, or noise would move every later key point.
+    steps_mm = np.maximum(np.abs(np.diff(smooth)) - _CREEP_MM_S * STEP_S, 1e-9)
+    along = np.concatenate([[0], np.cumsum(steps_mm)]) / steps_mm.sum()
+    key_points, weights = _along_the_ink(smooth, along)
+    return Figure(key_points, weights, key_points, _resample(smooth, along, _OUTLINE_POINTS))
 
 
-def _resample(points: Floats, along: Floats, shares: Floats) -> Floats:
-    places = along[0] + shares * (along[-1] - along[0])
-    return np.column_stack([np.interp(places, along, axis) for axis in points.T])
+def _resample(points: Points, along: Floats, count: int) -> Floats:
+    places = np.linspace(0, 1, count)
+    return np.column_stack([np.interp(places, along, axis) for axis in (points.real, points.imag)])
 
 
-def _quantise(path: Floats, seeds: Floats) -> Floats:
-    """Each point's cluster. Seeds spaced along the ink take the place of the paper's random ones."""
+def _along_the_ink(points: Points, along: Floats) -> tuple[Floats, Floats]:
+    """The codes are evenly spaced along the ink, and each point is shared between the two beside it."""
+    place = (along * KEY_POINTS - 0.5).clip(0, KEY_POINTS - 1)
+    before = place.astype(int).clip(max=KEY_POINTS - 2)
+    codes, shares = np.concatenate([before, before + 1]), np.concatenate([before + 1 - place, place - before])
+    sizes = np.bincount(codes, shares, KEY_POINTS)
+    sums = [np.bincount(codes, shares * np.tile(axis, 2), KEY_POINTS) for axis in (points.real, points.imag)]
+    held = np.flatnonzero(sizes)  # a very short trace can pass a code by
+    centres = [np.interp(range(KEY_POINTS), held, total[held] / sizes[held]) for total in sums]
+    return np.column_stack(centres), np.asarray(sizes / len(points), float)
+
+
+def _by_k_means(path: Floats) -> tuple[Floats, Floats]:
     from scipy.cluster.vq import kmeans2
 
-    with warnings.catch_warnings(
-        action="ignore", category=UserWarning
-    ):  # an empty cluster is filled in later
-        return np.asarray(kmeans2(path, seeds, _ROUNDS, minit="matrix", check_finite=False)[1])
+    with warnings.catch_warnings(action="ignore", category=UserWarning):  # of empty clusters
+        return clean_in_time(path, kmeans2(path, KEY_POINTS, minit="points", seed=_SEED)[1])
 
 
 def clean_in_time(path: Floats, clusters: Floats, count: int = KEY_POINTS) -> tuple[Floats, Floats]:
@@ -81,25 +106,55 @@ def clean_in_time(path: Floats, clusters: Floats, count: int = KEY_POINTS) -> tu
     return centres[chosen], (sizes / np.bincount(chosen))[chosen] / len(path)
 
 
-def distances_between(figures: Sequence[Figure]) -> Floats:
-    """Exact DTW between every two outlines."""
-    outlines = np.array([figure.outline_mm for figure in figures])
-    if len(figures) < 2:
-        return np.zeros((len(figures), len(figures)))
-    return np.asarray(dtw_ndim.distance_matrix_fast(outlines, inner_dist="euclidean", parallel=False))
+class Medoids:
+    """Chooses the template among some of these figures. No distance between two is computed twice."""
+
+    def __init__(self, figures: Sequence[Figure], recipe: Recipe = "stable") -> None:
+        self._outlines, self._recipe = np.array([figure.outline_mm for figure in figures]), recipe
+        self._approximate: dict[tuple[int, int], float] = {}
+        self._turns = np.random.default_rng(_SEED).permutation(len(figures))
+
+    def among(self, places: NDArray[np.intp]) -> int:
+        """The place of the one with the least summed DTW distance to the others."""
+        if len(places) == 1:
+            return int(places[0])
+        if self._recipe == "stable":
+            return int(places[self._exact[np.ix_(places, places)].sum(axis=1).argmin()])
+        drawn: list[int] = self._turns[np.isin(self._turns, places)][:_PAPER_CONTROLS].tolist()
+        return min(drawn, key=lambda one: sum(self._distance(*sorted((one, other))) for other in drawn))
+
+    @cached_property
+    def _exact(self) -> Floats:
+        return np.asarray(
+            dtw_ndim.distance_matrix_fast(self._outlines, inner_dist="euclidean", parallel=False)
+        )
+
+    def _distance(self, first: int, second: int) -> float:
+        if (first, second) not in self._approximate:
+            self._approximate[first, second] = _fast_dtw(self._outlines[first], self._outlines[second])[0]
+        return self._approximate[first, second]
 
 
-def medoid(distances: Floats) -> int:
-    return int(distances.sum(axis=1).argmin())
-
-
-def template_features(figure: Figure | None, template_mm: Floats | None) -> dict[str, float]:
+def template_features(
+    figure: Figure | None, template_mm: Floats | None, recipe: Recipe = "stable"
+) -> dict[str, float]:
     """Sums of distances between key points, paired by DTW or by rank. NaN without a figure or a template."""
     if figure is None or template_mm is None:
-        return dict.fromkeys(TEMPLATE_FEATURES, math.nan)
+        return dict.fromkeys(names_in("template"), math.nan)
     points, weights = figure.key_points_mm, figure.weights
-    own, other = np.array(dtw_ndim.warping_path(points, template_mm, inner_dist="euclidean", use_c=True)).T
+    if recipe == "paper":
+        pairs = _fast_dtw(points, template_mm)[1]
+    else:
+        pairs = dtw_ndim.warping_path(points, template_mm, inner_dist="euclidean", use_c=True)
+    own, other = np.array(pairs).T
     warped = np.hypot(*(points[own] - template_mm[other]).T)
     ranked = np.hypot(*(points - template_mm).T)
     values = warped.sum(), warped @ weights[own], ranked.sum(), ranked @ weights
-    return dict(zip(TEMPLATE_FEATURES, map(float, values), strict=True))
+    return dict(zip(names_in("template"), map(float, values), strict=True))
+
+
+def _fast_dtw(first: Floats, second: Floats) -> tuple[float, list[tuple[int, int]]]:
+    from fastdtw import fastdtw
+
+    distance, pairs = fastdtw(first, second, dist=math.dist)
+    return distance, pairs

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from trailpen.app.cli import demo, files, recording, sheets, study, tablets, visits
+from trailpen.app.cli import demo, files, models, recording, sheets, study, tablets, visits
 from trailpen.app.display import NO_DISPLAY, has_display
 from trailpen.app.errors import InputError
 
@@ -30,7 +30,9 @@ for command in (
     visits.agreement,
     visits.move_visit,
     visits.diagnose,
-    study.train,
+    visits.assess,
+    models.train,
+    models.models,
     study.results,
     study.verify,
     study.reset_passphrase,

@@ -9,9 +9,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from trailpen.app.cli.terminal import SheetOption, print_json
-from trailpen.app.errors import InputError
-from trailpen.drivers.errors import DeviceError
+from trailpen.app.cli.terminal import RecipeOption, SheetOption, print_json
+from trailpen.app.errors import InputError, naming
 
 if TYPE_CHECKING:
     from trailpen.analysis.trail.features import BlockFeatures
@@ -44,9 +43,10 @@ def features(
         str | None, typer.Option("--sheet", help="Measures over the time on the clock.")
     ] = None,
     template: Annotated[str | None, typer.Option(metavar="TRACE", help="Adds the template features.")] = None,
+    recipe: RecipeOption = "stable",
 ) -> None:
     """Print each trace's features as a row of CSV."""
-    from trailpen.analysis.trail.features import block_features
+    from trailpen.analysis.trail.features import block_features, trace_features
     from trailpen.analysis.trail.scoring import score_trace
     from trailpen.analysis.trail.template import template_features
     from trailpen.app.files.sheets import find_sheet
@@ -55,9 +55,9 @@ def features(
     def measure(file: str) -> tuple[int, "BlockFeatures"]:
         trace = read_trace(Path(file))
         if sheet is None:
-            return len(trace), block_features(trace)
+            return len(trace), trace_features(trace, recipe)
         scored = score_trace(trace, sheet)
-        return len(trace), block_features(scored.trace, scored.score)
+        return len(trace), block_features(scored.trace, scored.score, sheet, recipe)
 
     sheet = find_sheet(sheet_name) if sheet_name else None
     reference = measure(template)[1].figure if template else None
@@ -67,7 +67,7 @@ def features(
     for file in files:
         samples, block = measure(file)
         values = block.measures | (
-            template_features(block.figure, reference.key_points_mm) if reference else {}
+            template_features(block.figure, reference.template_mm, recipe) if reference else {}
         )
         rows.append(
             [_as_text(file), samples, *("" if math.isnan(v) else f"{v:.9g}" for v in values.values())]
@@ -81,10 +81,8 @@ def _decoded(file: str) -> list[tuple[object, ...]]:
     from trailpen.drivers.packet import Flag
 
     recording = read_recording(Path(file))
-    try:
+    with naming(Path(file)):
         decoder = HidDecoder(recording.identity)
-    except DeviceError as error:
-        raise InputError(f"{file}: {error}") from error
     indexes, samples = decoder.decode(recording.reports)
     carried = {
         number: [

@@ -1,6 +1,7 @@
 """Commands for printing, generating and teaching sheets."""
 
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -38,7 +39,7 @@ def sheets(
     from trailpen.app.render.pdf import sheets_pdf
     from trailpen.app.study.settings import Settings
 
-    checked = Settings(test.lower(), None, None, paper=paper.capitalize())
+    checked = replace(Settings.of(test.lower()), paper=paper.capitalize())
     chosen = [find_sheet(name) for name in names] if names else built_in_sheets(checked.test, form)
     write_whole(out, sheets_pdf(chosen, checked.paper), overwrite)
     tell(f"Print {out} on {checked.paper} at actual size (100%), on one side. Its ruler must measure 100 mm.")

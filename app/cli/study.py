@@ -16,16 +16,25 @@ from trailpen.app.cli.terminal import (
     tell,
 )
 
+NormOption = Annotated[
+    str | None, typer.Option(help="site; for the classic test also tombaugh or nacc; for shape also stt.")
+]
+
 
 def init(
     folder: Annotated[Path, typer.Argument(metavar="DIR")],
     test: Annotated[str, typer.Option(help="shape or classic.")] = "shape",
+    norm: NormOption = None,
 ) -> None:
     """Create a study and its first account."""
+    from trailpen.analysis.norms.catalogue import norm_advice
+    from trailpen.app.study.settings import Settings
     from trailpen.app.study.study import check_free, create_study
 
     check_free(folder)
-    access, recovery_key = create_study(folder, *terminal.ask_account(new=True), test.lower())
+    chosen = Settings.of(test.lower(), norm and norm.lower())
+    access, recovery_key = create_study(folder, *terminal.ask_account(new=True), chosen.test, chosen.norm)
+    tell(norm_advice(chosen.norm))
     print_json({"study": str(access.folder), "user": access.user, "recovery_key": recovery_key})
     tell(
         "Keep the recovery key on paper. It is not shown again, and nothing else replaces a lost passphrase."
@@ -35,10 +44,11 @@ def init(
 def reset_passphrase(folder: StudyOption) -> None:
     """Set a new passphrase, using the recovery key."""
     from trailpen.app.study import keys
+    from trailpen.app.study.accounts import recover
 
     keys.Keyring.load(folder)
     recovery_key = terminal.ask("TRAILPEN_RECOVERY_KEY", "Recovery key", secret=True)
-    keys.reset_passphrase(folder, recovery_key, *terminal.ask_account(new=True))
+    recover(folder, recovery_key, *terminal.ask_account(new=True))
     tell("The new passphrase is set.")
 
 
@@ -72,6 +82,7 @@ def settings(
     folder: StudyOption,
     limit_a: Annotated[float | None, typer.Option(help="Seconds for part A; 0 for no limit.")] = None,
     limit_b: Annotated[float | None, typer.Option(help="Seconds for part B; 0 for no limit.")] = None,
+    norm: NormOption = None,
     rotate_forms: Annotated[bool | None, typer.Option(help="Give each retest the next form.")] = None,
     paper: Annotated[str | None, typer.Option(help="A4 or Letter.")] = None,
     sound: Annotated[bool | None, typer.Option(help="Beep at each cue.")] = None,
@@ -85,6 +96,7 @@ def settings(
     from trailpen.app.study.sheets import adopt_sheet, drop_own_sheets, sheets_to_give
 
     given: dict[str, Any] = {
+        "norm": norm and norm.lower(),
         "rotate_forms": rotate_forms,
         "paper": paper and paper.capitalize(),
         "sound": sound,
@@ -106,29 +118,32 @@ def settings(
         print_json(asdict(study.settings) | {"sheets": [sheet.name for sheet in sheets_to_give(study)]})
 
 
-def train(folder: StudyOption) -> None:
-    """Train and validate the screen on the labelled visits."""
-    from trailpen.app.operations.training import train_study
-
-    with open_study(folder) as study, terminal.shown_progress() as progress:
-        training = train_study(study, progress)
-    print_json(asdict(training.card) | {"left_out": training.left_out})
-
-
-def results(folder: StudyOption, code: ParticipantOption, number: VisitOption = None) -> None:
-    """Print a visit's scores, features and screen."""
+def results(
+    folder: StudyOption,
+    code: ParticipantOption,
+    number: VisitOption = None,
+    pdf: Annotated[Path | None, typer.Option(metavar="FILE.pdf", help="Also write it as one page.")] = None,
+    overwrite: terminal.OverwriteOption = False,
+) -> None:
+    """Print a visit's scores, features, norms and screen."""
+    from trailpen.app.files.disk import write_whole
     from trailpen.app.operations.finding import find_visit
     from trailpen.app.operations.results import visit_result
 
     with open_study(folder) as study:
-        terminal.print_result(visit_result(study, find_visit(study, code, number).id))
+        result = visit_result(study, find_visit(study, code, number).id)
+        if pdf:
+            from trailpen.app.render.result_page import result_pdf
+
+            write_whole(pdf, result_pdf(result, study.settings.paper), overwrite)
+    terminal.print_result(result)
 
 
 def verify(folder: StudyOption) -> None:
     """Recover a study after a crash, and check it."""
     from trailpen.app.study.verify import verify as verify_study
 
-    with open_study(folder) as study:
+    with open_study(folder, logs=False) as study:
         found = verify_study(study)
         print_json({"ok": not found.problems, **asdict(found)})
         if found.problems:

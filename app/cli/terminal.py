@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -25,6 +25,7 @@ SourceOption = Annotated[str, typer.Option("--source", help="As `trailpen device
 VisitOption = Annotated[
     int | None, typer.Option("--visit", min=1, help="Its number, from 1. Default: the latest.")
 ]
+RecipeOption = Annotated[Literal["stable", "paper"], typer.Option(help="How template features are made.")]
 OverwriteOption = Annotated[bool, typer.Option("--overwrite", help="Replace the file if it exists.")]
 
 
@@ -49,11 +50,11 @@ def ask_account(new: bool = False) -> tuple[str, str]:
     return ask("TRAILPEN_USER", "User"), ask("TRAILPEN_PASSPHRASE", question, secret=True, twice=new)
 
 
-def open_study(folder: Path) -> "Study":
+def open_study(folder: Path, logs: bool = True) -> "Study":
     from trailpen.app.study.study import DEMO_PASSPHRASE, DEMO_USER, Study, is_demo_study, sign_in
 
     user, passphrase = (DEMO_USER, DEMO_PASSPHRASE) if is_demo_study(folder) else ask_account()
-    return Study(sign_in(folder, user, passphrase))
+    return Study(sign_in(folder, user, passphrase, logs))
 
 
 def tell(message: str) -> None:
@@ -82,12 +83,13 @@ def shown_progress() -> Iterator[Progress]:
 
 
 def print_result(result: "VisitResult") -> None:
-    from trailpen.app.operations.results import NOTICE
+    from trailpen.app.operations.brief import NOTICE
+    from trailpen.app.operations.models import model_title
 
     def known(values: dict[str, float]) -> dict[str, float | None]:
         return {name: None if math.isnan(value) else value for name, value in values.items()}
 
-    screen = result.screen
+    screen, comparison = result.screen, result.comparison
     print_json(
         {
             "participant": result.participant.code,
@@ -101,9 +103,23 @@ def print_result(result: "VisitResult") -> None:
                 for b in result.blocks
             ],
             **known(result.contrasts),
+            "assessment": result.visit.assessment.model_dump(exclude_defaults=True),
+            "why_withheld": result.why_withheld,
+            "norm": {
+                "name": comparison.norm,
+                "approximate": comparison.approximate,
+                "standings": {role: found._asdict() for role, found in comparison.standings.items()},
+                "why_none": comparison.why_no_norm,
+            },
+            "change": {role: found._asdict() for role, found in comparison.changes.items()},
             "screen": screen
             and {
+                "impairment": screen.prediction.verdict,
                 "probabilities": screen.probabilities,
+                "reasons": [reason.feature for reason in screen.prediction.reasons],
+                "model": model_title(screen.card),
+                "forest": screen.forest.scope.kind,
+                "people": screen.forest.people,
                 "simulated_model": screen.card.simulated,
                 "held_out": screen.held_out,
             },

@@ -35,6 +35,49 @@ def diagnose(
         set_diagnosis(study, find_visit(study, code, number).id, None if label == "none" else label)
 
 
+def assess(
+    folder: StudyOption,
+    code: ParticipantOption,
+    number: VisitOption = None,
+    mmse: Annotated[
+        str | None, typer.Option(help="Points for orientation,registration,attention,recall,language.")
+    ] = None,
+    mmse_total: Annotated[str | None, typer.Option(help="If the points are not known.")] = None,
+    mmse_version: Annotated[int | None, typer.Option(help="30, 51 or 56.")] = None,
+    mmse_maxima: Annotated[str | None, typer.Option(help="The site's own five.")] = None,
+    scores: Annotated[list[str] | None, typer.Option("--score", metavar="TEST=VALUE")] = None,
+    group: str | None = None,
+    month: Annotated[str | None, typer.Option(help="The planned visit, in months from baseline.")] = None,
+    depression: str | None = None,
+    apoe: Annotated[str | None, typer.Option(help="As in e3/e4.")] = None,
+    medications: Annotated[str | None, typer.Option(help="With commas between them, or: none.")] = None,
+) -> None:
+    """Enter a visit's MMSE and other scores. An empty value clears one."""
+    from trailpen.analysis.statistics.mmse.person import mmse_profile
+    from trailpen.app.operations.assessing import amended, version_maxima
+    from trailpen.app.operations.finding import find_visit
+    from trailpen.app.study.visits import set_assessment
+
+    maxima = version_maxima(mmse_version) if mmse_version else mmse_maxima and mmse_maxima.split(",")
+    typed = {"mmse_points": mmse and mmse.split(","), "mmse_maxima": maxima or None, "mmse_total": mmse_total}
+    typed |= {
+        "group": group,
+        "month": month,
+        "depression": depression,
+        "apoe": apoe,
+        "medications": medications,
+    }
+    with open_study(folder) as study:
+        visit = find_visit(study, code, number)
+        found = amended(
+            visit.assessment, {k: text for k, text in typed.items() if text is not None}, scores or ()
+        )
+        set_assessment(study, visit.id, found)
+    profile = found.mmse_points and mmse_profile(found.mmse_points, found.mmse_maxima)
+    summary = profile and vars(profile) | {"summary": f"{profile.total_sentence} {profile.group_sentence}"}
+    print_json(found.model_dump() | {"mmse": summary})
+
+
 def note(
     folder: StudyOption,
     code: ParticipantOption,
@@ -85,10 +128,11 @@ def stopwatch(
 ) -> None:
     """Enter a block that was timed by hand."""
     from trailpen.analysis.trail.score import Counts
+    from trailpen.analysis.trail.typed_times import parse_seconds
     from trailpen.app.files.sheets import find_sheet
     from trailpen.app.operations.finding import known_participant, todays_visit
     from trailpen.app.operations.scores import score_block
-    from trailpen.app.operations.stopwatch import parse_reason, parse_seconds, type_block
+    from trailpen.app.operations.stopwatch import parse_reason, type_block
     from trailpen.app.study.blocks import get_block
 
     sheet, counts = find_sheet(sheet_name), Counts(parse_seconds(time), reached, errors, lifts, prompts)

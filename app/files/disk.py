@@ -2,6 +2,8 @@
 
 import os
 import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from trailpen.app.errors import InputError
@@ -9,13 +11,24 @@ from trailpen.app.errors import InputError
 MAX_FILE_MB = 100
 
 
+def read_bytes(path: Path) -> bytes:
+    with _reading(path):
+        return path.read_bytes()
+
+
 def read_text(path: Path) -> str:
+    with _reading(path):
+        return path.read_text(encoding="utf-8-sig")
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
     try:
         if path.stat().st_size > MAX_FILE_MB * 1_000_000:
             raise InputError(
                 f"{path} is larger than {MAX_FILE_MB} MB. Split it, or leave out what is not needed."
             )
-        return path.read_text(encoding="utf-8-sig")
+        yield
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}. Check the path.") from error
     except UnicodeDecodeError as error:
@@ -32,17 +45,60 @@ def check_writable(path: Path, replace: bool = False) -> None:
         )
 
 
+def check_folder(folder: Path, replace: bool = False) -> None:
+    """An empty one may be filled."""
+    if folder.is_file():
+        raise InputError(f"{folder} is a file. Choose a new or empty folder.")
+    if not replace and any(folder.glob("*")):
+        raise InputError(f"{folder} already holds something. Choose a new folder, or give --overwrite.")
+
+
+def write_folder(folder: Path, files: Iterable[tuple[str, bytes]], replace: bool = False) -> None:
+    """Each file is given by its path within the folder. See `drafting`."""
+    with drafting(folder, replace) as draft:
+        for name, data in files:
+            (path := draft / name).parent.mkdir(parents=True, exist_ok=True)
+            path.touch(0o600)
+            path.write_bytes(data)
+
+
+@contextmanager
+def drafting(folder: Path, replace: bool = False) -> Iterator[Path]:
+    """A private folder to fill, whose files then become this one's, or else vanish.
+
+    With `replace`, files of the same names give way, and others stay.
+    """
+    check_folder(folder, replace)
+    folder = folder.resolve()
+    with _writing(folder):
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        beside = folder if folder.exists() else folder.parent
+        with tempfile.TemporaryDirectory(dir=beside, prefix=".writing-") as scratch:
+            (draft := Path(scratch, "draft")).mkdir(0o700)
+            yield draft
+            if not folder.exists():
+                draft.rename(folder)
+            for path in sorted((path for path in draft.rglob("*") if path.is_file()), reverse=True):
+                (target := folder / path.relative_to(draft)).parent.mkdir(parents=True, exist_ok=True)
+                path.replace(target)
+
+
 def write_whole(path: Path, data: bytes, replace: bool = False) -> None:
     """The file appears complete or not at all, and only its owner can read it."""
     check_writable(path, replace)
+    with _writing(path), tempfile.TemporaryDirectory(dir=path.parent, prefix=".writing-") as folder:
+        draft = Path(folder, path.name)
+        draft.touch(0o600)
+        with draft.open("wb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+
+
+@contextmanager
+def _writing(path: Path) -> Iterator[None]:
     try:
-        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".writing-") as folder:
-            draft = Path(folder, path.name)
-            draft.touch(0o600)
-            with draft.open("wb") as file:
-                file.write(data)
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(path)
+        yield
     except OSError as error:
         raise InputError(f"{path} cannot be written: {error.strerror}. Choose another place.") from error

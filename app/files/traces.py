@@ -8,9 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trailpen.analysis.trail.trace import Floats, Trace
-from trailpen.app.errors import InputError
+from trailpen.app.errors import InputError, naming
 from trailpen.app.files.disk import read_text
-from trailpen.drivers.errors import DeviceError
 from trailpen.drivers.hid.hid_file import parse_recording
 from trailpen.drivers.hid.reports import Recording
 
@@ -23,10 +22,8 @@ _MOST_EQUAL_STAMPS = 20
 
 
 def read_recording(path: Path) -> Recording:
-    try:
+    with naming(path):
         return parse_recording(read_text(path))
-    except DeviceError as error:
-        raise InputError(f"{path}: {error}") from error
 
 
 def read_trace(path: Path) -> Trace:

@@ -1,5 +1,6 @@
 """An Excel workbook's cells, as its owner sees them."""
 
+import io
 import re
 import warnings
 import zipfile
@@ -13,18 +14,19 @@ from xml.etree.ElementTree import ParseError
 import openpyxl
 
 from trailpen.app.errors import InputError
-from trailpen.app.files.disk import MAX_FILE_MB
+from trailpen.app.files.disk import MAX_FILE_MB, read_bytes
 
 
 def workbook_rows(path: Path) -> Iterator[tuple[int, list[str]]]:
     """Of the first sheet on show that holds anything."""
+    data = io.BytesIO(read_bytes(path))
     try:
-        with zipfile.ZipFile(path) as archive:
+        with zipfile.ZipFile(data) as archive:
             if sum(part.file_size for part in archive.infolist()) > MAX_FILE_MB * 1_000_000:
                 raise InputError(f"{path} unpacks to more than {MAX_FILE_MB} MB. Save its table as CSV.")
         with (
             warnings.catch_warnings(action="ignore", category=UserWarning),  # of styles, which are not read
-            closing(openpyxl.load_workbook(path, read_only=True, data_only=True)) as book,
+            closing(openpyxl.load_workbook(data, read_only=True, data_only=True)) as book,
         ):
             for sheet in book.worksheets:
                 sheet.reset_dimensions()  # some programs state them wrongly
@@ -34,12 +36,10 @@ def workbook_rows(path: Path) -> Iterator[tuple[int, list[str]]]:
                     yield first
                     yield from filled
                     return
-    except (zipfile.BadZipFile, KeyError, ValueError, ParseError) as error:
+    except (zipfile.BadZipFile, KeyError, OSError, ValueError, ParseError) as error:
         raise InputError(
             f"{path} is damaged, has a password, or is no Excel workbook. Save it again as .xlsx."
         ) from error
-    except OSError as error:
-        raise InputError(f"{path} cannot be read: {error.strerror}. Check the path.") from error
 
 
 def _text(cell: Any) -> str:

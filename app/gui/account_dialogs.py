@@ -4,10 +4,11 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QDialog, QFileDialog, QLineEdit, QWidget
 
+from trailpen.analysis.norms.catalogue import USUAL_NORMS, norm_advice, norms_for
 from trailpen.analysis.trail.catalogue import TESTS
 from trailpen.app.errors import InputError
 from trailpen.app.gui.dialog import Dialog, form
-from trailpen.app.gui.widgets import STRETCH, button, choice, column, label, row, selectable
+from trailpen.app.gui.widgets import STRETCH, button, choice, column, label, offer, row, selectable
 from trailpen.app.study.keys import LEAST_PASSPHRASE_LENGTH
 from trailpen.app.study.study import Access, create_study, sign_in
 
@@ -22,12 +23,21 @@ class StudyDialog(Dialog):
         self.recovery_key: str | None = None
         self.folder, self.user = QLineEdit(), QLineEdit()
         self.passphrase, self.again = (QLineEdit(echoMode=QLineEdit.EchoMode.Password) for _ in range(2))
-        self.test = choice(TESTS)
+        self.test, self.norm, self._advice = choice(TESTS), choice({}), label(role="muted")
+        self.test.currentIndexChanged.connect(self._list_norms)
+        self.norm.activated.connect(self._advise)
+        self._list_norms()
+        extras = [
+            (self.tr("Passphrase &again"), self.again),
+            (self.tr("&Test"), self.test),
+            (self.tr("&Norm"), self.norm),
+            ("", self._advice),
+        ]
         fields = form(
             (self.tr("Folder"), row(self.folder, button(self.tr("&Browse…"), self._browse))),
             (self.tr("&User"), self.user),
             (self.tr("&Passphrase"), self.passphrase),
-            *([(self.tr("Passphrase &again"), self.again), (self.tr("&Test"), self.test)] if new else []),
+            *(extras if new else []),
         )
         if new:
             self.folder.setPlaceholderText(self.tr("A new or empty folder; its name is the study's"))
@@ -46,7 +56,16 @@ class StudyDialog(Dialog):
         elif self.passphrase.text() != self.again.text():
             raise InputError(self.tr("The two passphrases differ. Type them again."))
         else:
-            self.access, self.recovery_key = create_study(folder, *account, self.test.currentData())
+            self.access, self.recovery_key = create_study(
+                folder, *account, self.test.currentData(), self.norm.currentData()
+            )
+
+    def _list_norms(self) -> None:
+        offer(self.norm, norms_for(self.test.currentData()), USUAL_NORMS[self.test.currentData()])
+        self._advise()
+
+    def _advise(self) -> None:
+        self._advice.setText(norm_advice(self.norm.currentData()))
 
     def _browse(self) -> None:
         if folder := QFileDialog.getExistingDirectory(self, self.windowTitle(), self.folder.text()):

@@ -3,18 +3,18 @@
 import math
 
 import numpy as np
-from PySide6.QtCore import QLineF, QPointF, QRectF, QSize, Qt
+from PySide6.QtCore import QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen, QPixmap, QTransform
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from trailpen.analysis.trail.score import Mistake, Score
 from trailpen.analysis.trail.sheet import Sheet, Target
 from trailpen.analysis.trail.trace import Trace
-from trailpen.app.gui import theme
 from trailpen.app.operations.scores import ScoredBlock
 from trailpen.app.recording.tracing import surface_mm
+from trailpen.app.render import colours
 from trailpen.app.render.ink import InkPainter
-from trailpen.app.render.sheet import outline, paint_marks, paint_sheet
+from trailpen.app.render.sheet import outline, paint_marks, paint_mistakes, paint_sheet
 
 _RING_MM = 2.2
 _MARK_RING_MM = 6.0
@@ -102,7 +102,7 @@ class Canvas(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         if self._cover:
             with QPainter(self) as painter:
-                painter.fillRect(self.rect(), QColor(theme.BACKGROUND))
+                painter.fillRect(self.rect(), QColor(colours.BACKGROUND))
                 painter.drawText(self.rect(), Qt.AlignmentFlag.AlignCenter, self._cover)
             return
         if self._image.size() != self.size() * self.devicePixelRatioF():
@@ -115,7 +115,7 @@ class Canvas(QWidget):
                     painter, self._sheet, self._to_pixels().inverted()[0].mapRect(QRectF(event.rect()))
                 )
             if self._cursor is not None:
-                painter.setPen(QPen(QColor(theme.TEXT), 0.4))
+                painter.setPen(QPen(QColor(colours.TEXT), 0.4))
                 painter.drawEllipse(self._cursor, _CURSOR_MM, _CURSOR_MM)
 
     def _to_pixels(self) -> QTransform:
@@ -135,31 +135,27 @@ class Canvas(QWidget):
         ratio = self.devicePixelRatioF()
         self._image = QPixmap(self.size() * ratio)
         self._image.setDevicePixelRatio(ratio)
-        self._image.fill(QColor(theme.BACKGROUND))
+        self._image.fill(QColor(colours.BACKGROUND))
         self._ink_painter = InkPainter(1 / (self._to_pixels().m11() * ratio))
         self._ink = [Trace.joined(self._ink)] if self._ink else []
         with self.painter_in_mm(self._image) as painter:
-            painter.setPen(QPen(QColor(theme.LINE), 0))
+            painter.setPen(QPen(QColor(colours.LINE), 0))
             painter.setBrush(QColor("white"))
             painter.drawRect(QRectF(0, 0, *self._size_mm))
             if self._sheet:
-                (paint_marks if self._blank else paint_sheet)(painter, self._sheet, QColor(theme.TEXT))
+                (paint_marks if self._blank else paint_sheet)(painter, self._sheet, QColor(colours.TEXT))
             for trace in self._ink:
                 self._ink_painter.paint(painter, trace)
 
     def _paint_progress(self, painter: QPainter, sheet: Sheet, area_mm: QRectF) -> None:
         reached, mistakes, live = self._progress
-        tint = QColor(theme.REACHED)
+        tint = QColor(colours.REACHED)
         tint.setAlpha(50)
         for target in sheet.route[:reached]:
             if area_mm.intersects(_area(target)):
                 painter.fillPath(outline(target), tint)
-        painter.setPen(QPen(QColor(theme.WRONG), 0.9, c=Qt.PenCapStyle.RoundCap))
-        for box in (_area(mistake.target) for mistake in mistakes if mistake.target):
-            painter.drawLines(
-                [QLineF(box.topLeft(), box.bottomRight()), QLineF(box.topRight(), box.bottomLeft())]
-            )
-        painter.setPen(QPen(QColor(theme.DUE), 1.6))
+        paint_mistakes(painter, mistakes)
+        painter.setPen(QPen(QColor(colours.DUE), 1.6))
         if live and reached < len(sheet.route):
             painter.drawPath(outline(sheet.route[reached], _RING_MM))
         if self._spot:

@@ -52,6 +52,12 @@ class Dialog(QDialog):
         self.resize(self.size().expandedTo(self.sizeHint()))
 
 
+class Question(Dialog):
+    def __init__(self, parent: QWidget, title: str, text: str, action: str) -> None:
+        super().__init__(parent, title)
+        self.arrange(label(text), action=action)
+
+
 def form(*rows: tuple[str, QWidget | QLayout]) -> QFormLayout:
     layout = QFormLayout()
     for text, field in rows:

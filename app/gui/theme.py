@@ -1,4 +1,4 @@
-"""Colours and type. The signal colours are from Okabe and Ito's colour-blind-safe set."""
+"""The window's style."""
 
 from importlib.resources import files
 
@@ -6,8 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QIcon, QPalette
 from PySide6.QtWidgets import QApplication
 
-ACCENT, TEXT, MUTED, LINE, BACKGROUND = "#0b5c8a", "#1c2733", "#566573", "#d3dae1", "#f3f5f7"
-DUE, REACHED, WRONG = "#e69f00", "#009e73", "#d55e00"
+from trailpen.app.render.colours import ACCENT, BACKGROUND, DUE, LINE, MUTED, TEXT, WRONG
 
 _STYLE = f"""
 QLabel[role="title"] {{ font-size: 30px; font-weight: 600; }}
@@ -23,6 +22,7 @@ QLabel[role="bad"] {{ color: #a84a00; font-weight: 600; }}
 QLabel[role="cue"] {{ background: #ffd166; padding: 12px; font-size: 20px; font-weight: 600; }}
 QLabel[role="badge"] {{ background: #ffe7ad; color: {TEXT}; border-radius: 4px; padding: 3px 10px; }}
 QFrame[role="card"] {{ background: white; border: 1px solid {LINE}; border-radius: 6px; }}
+QFrame[role="warning"] {{ background: #fdeee4; border: 2px solid {WRONG}; border-radius: 6px; }}
 QFrame[role="banner"] {{ background: {ACCENT}; }}
 QLabel[role="banner"] {{ color: white; font-size: 14px; }}
 QPushButton {{ background: white; border: 1px solid #aab6c2; border-radius: 4px; padding: 6px 14px; }}

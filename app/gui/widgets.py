@@ -16,6 +16,7 @@ from PySide6.QtWidgets import (
     QMessageBox,
     QProgressBar,
     QPushButton,
+    QScrollArea,
     QTableWidget,
     QTableWidgetItem,
     QVBoxLayout,
@@ -24,7 +25,6 @@ from PySide6.QtWidgets import (
 
 #: In a row or a column, it takes up the spare room.
 STRETCH = None
-NOTHING = "\N{EN DASH}"
 _Part = QWidget | QLayout | None
 
 
@@ -60,6 +60,22 @@ class Problem(QLabel):
         self.setVisible(bool(problem))
 
 
+class Slot(QWidget):
+    """Holds one widget, until the next takes its place."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.held = QWidget()
+        self._layout = column(self.held)
+        self.setLayout(self._layout)
+
+    def hold(self, widget: QWidget) -> None:
+        self._layout.replaceWidget(self.held, widget)
+        self.held.hide()
+        self.held.deleteLater()
+        self.held = widget
+
+
 def button(text: str, action: Callable[[], object], role: str = "") -> QPushButton:
     widget = QPushButton(text)
     widget.setProperty("role", role)
@@ -76,13 +92,18 @@ def key_button(key: str, text: str, action: Callable[[], object], role: str = ""
 
 
 def choice(texts: Mapping[Any, str], name: str = "", value: object = None) -> QComboBox:
-    """It starts at `value`, or else at the first."""
     box = QComboBox()
     box.setAccessibleName(name)
+    offer(box, texts, value)
+    return box
+
+
+def offer(box: QComboBox, texts: Mapping[Any, str], value: object = None) -> None:
+    """In place of its choices so far. It stands at `value`, or else at the first."""
+    box.clear()
     for data, text in texts.items():
         box.addItem(text, data)
     box.setCurrentIndex(list(texts).index(value) if value in texts else 0)
-    return box
 
 
 def bar(name: str) -> QProgressBar:
@@ -107,8 +128,11 @@ def table(headers: Sequence[str] = ()) -> QTableWidget:
     return widget
 
 
-def fill(widget: QTableWidget, rows: Sequence[Sequence[str]]) -> None:
+def fill(widget: QTableWidget, rows: Sequence[Sequence[str]], headers: Sequence[str] | None = None) -> None:
     widget.setRowCount(0)
+    if headers is not None:
+        widget.setColumnCount(len(headers))
+        widget.setHorizontalHeaderLabels(headers)
     widget.setRowCount(len(rows))
     for at, cells in enumerate(rows):
         for place, text in enumerate(cells):
@@ -123,13 +147,23 @@ def column(*parts: _Part, margin: int = 0) -> QBoxLayout:
     return _box(QVBoxLayout(), parts, margin)
 
 
-def card(*parts: _Part, width: int | None = None) -> QFrame:
+def card(*parts: _Part, width: int | None = None, margin: int = 14, spacing: int = 10) -> QFrame:
     frame = QFrame()
     frame.setProperty("role", "card")
-    frame.setLayout(column(*parts, margin=14))
+    frame.setLayout(layout := column(*parts, margin=margin))
+    layout.setSpacing(spacing)
     if width:
         frame.setFixedWidth(width)
     return frame
+
+
+def scrolled(*parts: _Part) -> QScrollArea:
+    """A column that scrolls if it must."""
+    area, page = QScrollArea(widgetResizable=True), QWidget()
+    area.setFrameShape(QFrame.Shape.NoFrame)
+    page.setLayout(column(*parts))
+    area.setWidget(page)
+    return area
 
 
 def centred(widget: QWidget) -> QWidget:

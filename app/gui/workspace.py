@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QFrame, QSizePolicy, QTabWidget, QWidget
 
 from trailpen.app.gui.desk.tab import DeskTab
 from trailpen.app.gui.jobs import Jobs
-from trailpen.app.gui.model_tab import ModelTab
+from trailpen.app.gui.model.tab import ModelTab
 from trailpen.app.gui.people.tab import ParticipantsTab
 from trailpen.app.gui.results.tab import ResultsTab
 from trailpen.app.gui.widgets import column, label, row

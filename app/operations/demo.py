@@ -1,20 +1,20 @@
 """The demo study: a simulated cohort, a model trained on it, and a new participant to watch."""
 
-from datetime import datetime
 from pathlib import Path
 
 import platformdirs
 
 from trailpen.analysis.trail.catalogue import built_in_sheets
-from trailpen.analysis.trail.features import FEATURE_VERSION
+from trailpen.analysis.trail.definitions import FEATURE_VERSION
 from trailpen.app.errors import InputError
+from trailpen.app.operations.demo_archive import ARCHIVE_SIZE, add_archive, add_past_visits, add_simulated
 from trailpen.app.operations.training import train_study
 from trailpen.app.progress import Progress, part_of, quiet
 from trailpen.app.recording.pens import ON_PAGE, seed_of, simulated_person, simulated_recording
 from trailpen.app.recording.tracing import timing_of_samples
 from trailpen.app.study import blocks
-from trailpen.app.study.models import newest_model
-from trailpen.app.study.participants import Participant, find_participant, save_participant
+from trailpen.app.study.models import model_cards
+from trailpen.app.study.participants import Participant, find_participant
 from trailpen.app.study.study import (
     DEMO_PASSPHRASE,
     DEMO_USER,
@@ -32,13 +32,16 @@ from trailpen.drivers.simulation.person import PROFILES
 
 COHORT_SIZE = 45
 _SIMULATING_SHARE = 0.25
+_NEWCOMER_DAYS = 730
 
 
 def default_demo_folder() -> Path:
     return platformdirs.user_data_path("trailpen", appauthor=False) / "demo"
 
 
-def build_demo(folder: Path, progress: Progress = quiet, people: int = COHORT_SIZE) -> Access:
+def build_demo(
+    folder: Path, progress: Progress = quiet, people: int = COHORT_SIZE, archived: int = ARCHIVE_SIZE
+) -> Access:
     """Does only what is left to do, so a second run is quick and a cancelled one carries on."""
     progress("Opening the demo study", 0)
     if is_free(folder):
@@ -48,28 +51,23 @@ def build_demo(folder: Path, progress: Progress = quiet, people: int = COHORT_SI
     else:
         raise InputError(f"{folder} is a real study, which the demo must not touch. Choose a new folder.")
     with Study(access) as study:
-        stored = newest_model(study)
-        if stored is None or stored.model.card.feature_version != FEATURE_VERSION:
+        if not any(card.feature_version == FEATURE_VERSION for card in model_cards(study)):
             for number in range(people):
                 progress("Simulating participants", _SIMULATING_SHARE * number / people)
-                _add_to_cohort(study, f"SIM-{number + 1:03}", list(PROFILES)[number % len(PROFILES)])
-            train_study(study, part_of(progress, _SIMULATING_SHARE, 1))
+                _add_to_cohort(study, f"SIM-{number + 1:03}", list(PROFILES)[(number + 2) % len(PROFILES)])
+            add_archive(study, archived)
+            train_study(study, progress=part_of(progress, _SIMULATING_SHARE, 1))
     return access
 
 
 def add_newcomer(study: Study, profile: str) -> Participant:
-    """A simulated participant whom the model has never seen."""
+    """A simulated participant whom the model has never seen, and who was tested twice before."""
     number = 1
     while find_participant(study, code := f"NEW-{number:03}"):
         number += 1
-    return _add_participant(study, code, profile)
-
-
-def _add_participant(study: Study, code: str, profile: str) -> Participant:
-    person = simulated_person(profile, seed_of(code))
-    born = str(datetime.now().astimezone().year - person.age_years)
-    participant = Participant(code, "", born, person.sex, person.education_years, research_consent=True)
-    return save_participant(study, participant)
+    participant = add_simulated(study, code, profile)
+    add_past_visits(study, participant, profile, (0, 12), _NEWCOMER_DAYS)
+    return participant
 
 
 def _add_to_cohort(study: Study, code: str, profile: str) -> None:
@@ -79,7 +77,7 @@ def _add_to_cohort(study: Study, code: str, profile: str) -> None:
     setup = blocks.Setup("simulate", decoder.device, ON_PAGE)
     person = simulated_person(profile, seed_of(code))
     with study.db.transaction():
-        visit = add_visit(study, _add_participant(study, code, profile).id)
+        visit = add_visit(study, add_simulated(study, code, profile).id)
         set_diagnosis(study, visit.id, profile)
         for sheet in built_in_sheets("shape"):
             _, samples = decoder.decode(simulated_recording(person, sheet, seed_of(code)).reports)

@@ -1,21 +1,33 @@
-"""All that is known of one visit: its blocks, their features, and the screen or the reason for none."""
+"""All that is known of one visit: its blocks, their features, the norms and the screen, or why not."""
 
 import math
 from dataclasses import dataclass
+from functools import cache
 
-from trailpen.analysis.screen.case import Case
-from trailpen.analysis.screen.model import Card
-from trailpen.analysis.trail.features import FEATURE_VERSION
+from trailpen.analysis.screen.case import contrasts
+from trailpen.analysis.trail.definitions import FEATURES
+from trailpen.analysis.trail.features import timed_motion
+from trailpen.analysis.trail.motion import Motion
 from trailpen.analysis.trail.template import template_features
-from trailpen.app.operations.scores import ScoredBlock, case_of, counted, is_simulated, score_block
+from trailpen.app.operations.comparing import Comparison, compare
+from trailpen.app.operations.measuring import case_of
+from trailpen.app.operations.scores import ScoredBlock, counted, score_block
+from trailpen.app.operations.screening import (
+    NoScreen,
+    Screen,
+    Templates,
+    best_forest,
+    screen_by,
+    study_templates,
+    why_withheld,
+)
 from trailpen.app.progress import Progress, quiet
 from trailpen.app.study.blocks import blocks_of
-from trailpen.app.study.models import StoredModel, held_out_probabilities, newest_model
+from trailpen.app.study.log import log_reading
+from trailpen.app.study.measures import Measures, save_measures, unmeasured_blocks
 from trailpen.app.study.participants import Participant, get_participant
 from trailpen.app.study.study import Study
 from trailpen.app.study.visits import Visit, get_visit
-
-NOTICE = "A research and screening aid, not a diagnosis or a certified medical device."
 
 
 @dataclass(frozen=True)
@@ -28,83 +40,89 @@ class BlockResult:
 
 
 @dataclass(frozen=True)
-class Screen:
-    probabilities: dict[str, float]
-    card: Card
-    #: The visit was in the training set, so these come from the fold that left the person out.
-    held_out: bool
-
-
-@dataclass(frozen=True)
 class VisitResult:
+    study_name: str
+    test: str
     participant: Participant
     visit: Visit
     blocks: list[BlockResult]
+    #: Of the attempts at parts A and B that are shown, by role, if they were drawn.
+    motions: dict[str, Motion]
     contrasts: dict[str, float]
     simulated: bool
+    #: Why neither norms nor a screen apply.
+    why_withheld: str | None
+    comparison: Comparison
     screen: Screen | None
     why_no_screen: str | None
+
+    @property
+    def parts(self) -> dict[str, BlockResult]:
+        return _shown_parts(self.blocks)
 
 
 def visit_result(study: Study, visit_id: str, progress: Progress = quiet) -> VisitResult:
     progress("Measuring the visit", 0)
-    visit = get_visit(study, visit_id)
+    study.require("enter")
+    log_reading(study, "viewed a result", visit_id)
+    visit, blind = get_visit(study, visit_id), not study.may("results")
     participant = get_participant(study, visit.participant_id)
-    blocks = blocks_of(study, visit_id)
-    scored = [score_block(study, block) for block in blocks]
-    measured = [(block.block, block.measures()) for block in scored]
-    case = case_of(participant, visit, measured)
-    counting = {block.id for block, _ in counted(measured).values()}
+    scored = [score_block(study, block) for block in blocks_of(study, visit_id)]
+    by_recipe = cache(lambda recipe: [block.measures(recipe) for block in scored])
+    measured, templates = by_recipe("stable"), study_templates(study)
+    if unmeasured_blocks(study, [visit_id]):
+        save_measures(study, [(block.block, m) for block, m in zip(scored, measured, strict=True)])
+    simulated = any(measures.outcome.simulated for measures in measured)
+    withheld = why_withheld(visit, measured)
+    screen, why_no_screen = None, withheld
+    try:
+        if blind:
+            raise NoScreen("An examiner is blind to the norms and the screen. A clinician can see them.")
+        if simulated and not study.is_demo:
+            raise NoScreen("This visit holds simulated blocks, which are screened in the demo study only.")
+        if not withheld:
+            card, forest = best_forest(study, case_of(participant, visit, measured))
+            case = case_of(participant, visit, by_recipe(card.recipe))
+            screen = screen_by(study, card, forest, participant, visit, case)
+    except NoScreen as refusal:
+        why_no_screen = str(refusal)
 
-    stored, simulated = newest_model(study), is_simulated(blocks)
-    why_no_model = _why_no_model(study, stored)
-    templates = stored.model.predictor.templates if stored and not why_no_model else {}
-    results = []
-    for block, (_, measures) in zip(scored, measured, strict=True):
-        values, features = {}, measures.features
-        if features:
-            template = templates.get(block.block.sheet.fingerprint) if block.completed else None
-            values = features.measures | template_features(features.figure, template)
-            if not block.completed:  # their sum would be an exact time
-                values |= dict.fromkeys(("preparation_s", "execution_s"), math.nan)
-        results.append(BlockResult(block, values, block.block.id in counting))
-
-    why_no_screen = _why_limited(visit) or _why_not_this_visit(study, stored, case, simulated) or why_no_model
-    screen = None
-    if stored and not why_no_screen:
-        held_out = held_out_probabilities(study, stored.id, visit_id)
-        screen = Screen(held_out or stored.model.screen(case), stored.model.card, held_out is not None)
-    return VisitResult(participant, visit, results, case.contrasts(), simulated, screen, why_no_screen)
-
-
-def _why_limited(visit: Visit) -> str | None:
-    limits = " and ".join(visit.limited_by)
-    return (
-        f"The test was limited by {limits}, which can slow a person who is not impaired." if limits else None
+    counting = counted(measures.outcome for measures in measured)
+    blocks = [
+        BlockResult(block, shown_features(measures, templates), measures.outcome in counting.values())
+        for block, measures in zip(scored, by_recipe(templates.recipe), strict=True)
+    ]
+    parts = {role: block.scored for role, block in _shown_parts(blocks).items()}
+    return VisitResult(
+        study.name,
+        study.settings.test,
+        participant,
+        visit,
+        blocks,
+        {role: timed_motion(part.trace, part.score) for role, part in parts.items() if part.score},
+        contrasts(*((role in counting and counting[role].completion_s) or math.nan for role in "ab")),
+        simulated,
+        withheld,
+        compare(study, participant, visit, bool(withheld) or blind, progress),
+        screen,
+        why_no_screen,
     )
 
 
-def _why_not_this_visit(study: Study, stored: StoredModel | None, case: Case, simulated: bool) -> str | None:
-    if simulated and not study.is_demo:
-        return "This visit holds simulated blocks, which are screened in the demo study only."
-    if case.unfinished_parts:
-        return (
-            f"There is no finished part {' or '.join(case.unfinished_parts)}, and the screen needs both. "
-            "If the person could not finish, that is a finding in itself."
-        )
-    if stored and case.is_stopwatch:
-        return "The model was trained on pen recordings, and this visit has stopwatch scores."
-    if stored and not case.is_on(stored.model.card.sheets):
-        return "The model was trained on other sheets, whose times cannot be compared with these."
-    return None
+def shown_features(measures: Measures, templates: Templates) -> dict[str, float]:
+    """An unfinished block shows no parts of its time, since their sum would pass for an exact time."""
+    features, outcome = measures.features, measures.outcome
+    if features is None:
+        return {}
+    if outcome.completion_s is None:
+        return features.measures | {
+            name: math.nan for name in features.measures if FEATURES[name].unit == "s"
+        }
+    template = templates.key_points.get(outcome.sheet)
+    return features.measures | template_features(features.figure, template, templates.recipe)
 
 
-def _why_no_model(study: Study, stored: StoredModel | None) -> str | None:
-    if stored is None:
-        return "This study has no model yet. Enter diagnoses for its visits, then train one."
-    card = stored.model.card
-    if card.simulated and not study.is_demo:
-        return "The model was trained on simulated people. Train one on this study's own visits."
-    if card.feature_version != FEATURE_VERSION:
-        return "The model was trained on another version of the features. Train it again."
-    return None
+def _shown_parts(blocks: list[BlockResult]) -> dict[str, BlockResult]:
+    """Of parts A and B, the attempt that counts, or else the latest."""
+    by_role = {block.scored.block.sheet.role: block for block in sorted(blocks, key=lambda b: b.counts)}
+    return {role: by_role[role] for role in "ab" if role in by_role}

@@ -26,6 +26,7 @@ class Reviewing:
     """Corrections to one block, until they are saved. Times count from its first sample."""
 
     def __init__(self, study: Study, block: Block) -> None:
+        study.require("names")
         if block.status == "recording":
             raise InputError("The block is still being recorded. Review it once it has ended.")
         self._study = study

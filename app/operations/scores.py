@@ -1,24 +1,21 @@
-"""A stored block's trace, score and features, and the visit that they add up to."""
+"""A stored block's trace, score and features, and whether it counts."""
 
-import math
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, replace
 
 import numpy as np
 
-from trailpen.analysis.screen.case import Case
 from trailpen.analysis.trail.catalogue import all_names, built_in_sheet
-from trailpen.analysis.trail.features import BlockFeatures, block_features, stopwatch_features
+from trailpen.analysis.trail.features import block_features, counted_features
 from trailpen.analysis.trail.score import Counts, Score
 from trailpen.analysis.trail.scoring import recognise, score_trace
+from trailpen.analysis.trail.template import Recipe
 from trailpen.analysis.trail.trace import Trace
 from trailpen.app.recording.tracing import Tracer, timing_of_samples
 from trailpen.app.study.blocks import ActionKind, Block, StopReason, load_samples, set_timing
-from trailpen.app.study.measures import Measures, save_measures, saved_measures
-from trailpen.app.study.participants import Participant
+from trailpen.app.study.measures import Measures, Outcome
 from trailpen.app.study.sheets import own_sheets
 from trailpen.app.study.study import Study
-from trailpen.app.study.visits import Visit
 
 #: A block that ends for one of these says something about the person, so a repeat does not replace it.
 _TELLING_REASONS = ("time", "cognitive")
@@ -75,17 +72,22 @@ class ScoredBlock:
         return self.score is not None and self.score.start_s is None
 
     @property
+    def ran_out_s(self) -> float | None:
+        """The time limit, if the block lasted until it."""
+        limit_s = self.block.conduct.limit_s
+        if self.completed or not limit_s:
+            return None
+        ran_out = round(self.score.elapsed_s, 3) >= limit_s if self.score else self.stop_reason == "time"
+        return limit_s if ran_out else None
+
+    @property
     def time_text(self) -> str:
         """An unfinished block never shows an exact time."""
         if self.counts is None:
             return "not scored"
         if self.counts.completion_s is not None:
             return f"{self.counts.completion_s:.1f} s"
-        limit_s = self.block.conduct.limit_s
-        ran_out = self.stop_reason == "time"
-        if self.score and limit_s:
-            ran_out = round(self.score.elapsed_s, 3) >= limit_s
-        return f"> {limit_s:g} s" if ran_out and limit_s else "not finished"
+        return f"> {self.ran_out_s:g} s" if self.ran_out_s else "not finished"
 
     @property
     def why_invalid(self) -> str | None:
@@ -118,10 +120,38 @@ class ScoredBlock:
     def is_valid(self) -> bool:
         return self.why_invalid is None
 
-    def features(self) -> BlockFeatures | None:
-        if self.block.typed:
-            return stopwatch_features(self.block.typed.completion_s)
-        return block_features(self.trace, self.score) if self.score else None
+    @property
+    def outcome(self) -> Outcome:
+        block = self.block
+        return Outcome(
+            block.id,
+            block.visit_id,
+            block.sheet.role,
+            block.sheet.fingerprint,
+            block.setup.device.name if block.setup else None,
+            block.source == "simulate",
+            self.is_valid and block.status != "recording",
+            self.counts.completion_s if self.counts else None,
+            self.ran_out_s,
+        )
+
+    def remarks(self, counts: bool) -> list[str]:
+        """What a reader of its score should know. `counts` is whether it is the first valid attempt."""
+        score, block, timing = self.score, self.block, self.block.timing
+        remarks = (
+            (self.why_invalid, f"It does not count, because {self.why_invalid}."),
+            (self.is_valid and not counts, "An earlier attempt counts."),
+            (block.status != "interrupted" and block.fault, block.fault or ""),
+            (self.is_valid and self.stop_reason == "cognitive", "Stopped: the person could not do it."),
+            (block.setup and not self.trace.down.any(), "No pen contact was recorded."),
+            (score and score.sheet_moved, "The sheet had moved; the score is for where it really lay."),
+            (score and score.early_start, "The pen set off before the signal, which started the clock."),
+            (timing and timing.gaps, f"About {timing and timing.lost_samples} samples were lost."),
+            (timing and timing.pen_stuck, "The pen stayed down with no pressure, so lifts may be missing."),
+            (block.typed, "Timed by stopwatch."),
+            (block.review, "Reviewed."),
+        )
+        return [remark for applies, remark in remarks if applies]
 
     def summary(self) -> dict[str, object]:
         block, kinds = self.block, [action.kind for action in self.block.actions]
@@ -145,8 +175,11 @@ class ScoredBlock:
             "timing": block.timing and asdict(block.timing),
         }
 
-    def measures(self) -> Measures:
-        return Measures(self.summary(), self.features())
+    def measures(self, recipe: Recipe = "stable") -> Measures:
+        features = counted_features(self.block.typed) if self.block.typed else None
+        if self.score:
+            features = block_features(self.trace, self.score, self.block.sheet, recipe)
+        return Measures(self.outcome, self.summary(), features)
 
 
 def score_block(study: Study, block: Block) -> ScoredBlock:
@@ -168,34 +201,10 @@ def score_block(study: Study, block: Block) -> ScoredBlock:
     return ScoredBlock(block, scored.trace, scored.score, own, recognise(scored, others))
 
 
-def measures_of(study: Study, block: Block) -> Measures:
-    """From the study if it has them."""
-    if (measures := saved_measures(study, block)) is None:
-        measures = score_block(study, block).measures()
-        if block.status != "recording":
-            save_measures(study, block, measures)
-    return measures
-
-
-def counted(blocks: Iterable[tuple[Block, Measures]]) -> dict[str, tuple[Block, Measures]]:
+def counted(outcomes: Iterable[Outcome]) -> dict[str, Outcome]:
     """By role, the first valid attempt."""
-    first: dict[str, tuple[Block, Measures]] = {}
-    for block, measures in blocks:
-        if measures.summary["valid"] and block.status != "recording":
-            first.setdefault(block.sheet.role, (block, measures))
+    first: dict[str, Outcome] = {}
+    for outcome in outcomes:
+        if outcome.valid:
+            first.setdefault(outcome.role, outcome)
     return first
-
-
-def case_of(participant: Participant, visit: Visit, blocks: Iterable[tuple[Block, Measures]]) -> Case:
-    finished = {role: pair for role, pair in counted(blocks).items() if pair[1].summary["completed"]}
-    return Case(
-        age_years=participant.age_years(visit.day),
-        education_years=math.nan if participant.education_years is None else participant.education_years,
-        female={"female": 1.0, "male": 0.0}.get(participant.sex, math.nan),
-        blocks={role: measures.features for role, (_, measures) in finished.items() if measures.features},
-        sheets={role: block.sheet.fingerprint for role, (block, _) in finished.items()},
-    )
-
-
-def is_simulated(blocks: Iterable[Block]) -> bool:
-    return any(block.source == "simulate" for block in blocks)

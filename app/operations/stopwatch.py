@@ -1,6 +1,5 @@
 """Scores taken with a stopwatch, where there is no tablet."""
 
-import re
 from dataclasses import replace
 
 from trailpen.analysis.trail.score import Counts
@@ -13,20 +12,6 @@ from trailpen.app.study.study import Study
 MOST_COUNT = 200
 
 
-def parse_seconds(text: str) -> float | None:
-    """Seconds (83.5, 83,5 or 83 s) or minutes and seconds (1:23.5). None if empty."""
-    if not text.strip():
-        return None
-    found = re.fullmatch(
-        r"(?:(\d{1,2}):(?=[0-5]\d(?!\d)))?(\d{1,5}(?:[.,]\d{1,2})?)\s*s?", text.strip().lower()
-    )
-    if not found:
-        raise InputError(
-            f"{text!r} is not a time. Type seconds, as in 83.5, or minutes and seconds, as in 1:23."
-        )
-    return 60 * int(found[1] or 0) + float(found[2].replace(",", "."))
-
-
 def parse_reason(text: str | None) -> StopReason | None:
     reason = text and text.strip().lower()
     if reason is None or reason in STOP_REASONS:
@@ -36,6 +21,7 @@ def parse_reason(text: str | None) -> StopReason | None:
 
 def type_block(study: Study, visit_id: str, sheet: Sheet, counts: Counts, reason: StopReason | None) -> str:
     """Give either a completion time, or the reason why there is none."""
+    study.require("test")
     time_s, length, limit_s = counts.completion_s, len(sheet.route), study.settings.limit_s(sheet)
     if (time_s is None) == (reason is None):
         raise InputError("Give the time if the sheet was finished, or else the reason why it was not.")

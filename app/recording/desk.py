@@ -7,7 +7,7 @@ from trailpen.analysis.trail.score import Counts
 from trailpen.analysis.trail.sheet import Sheet
 from trailpen.analysis.trail.trace import Trace
 from trailpen.app.errors import USER_ERRORS
-from trailpen.app.operations.scores import ScoredBlock, score_block
+from trailpen.app.operations.scores import ScoredBlock, counted, score_block
 from trailpen.app.operations.stopwatch import type_block
 from trailpen.app.recording.aligner import Aligner
 from trailpen.app.recording.opening import Opening, PenChoice
@@ -95,8 +95,8 @@ class Desk:
         return self.attempt.stop_reason in (None, "equipment")
 
     def counted(self, sheet: Sheet) -> ScoredBlock | None:
-        """The first valid attempt."""
-        return next((attempt for attempt in self.attempts.get(sheet.role, []) if attempt.is_valid), None)
+        attempts = {attempt.outcome: attempt for attempt in self.attempts.get(sheet.role, [])}
+        return next((attempts[outcome] for outcome in counted(attempts).values()), None)
 
     def advance(self) -> None:
         """The one key that leads through the visit: confirm, record, start the clock, next sheet."""

@@ -9,13 +9,12 @@ import numpy as np
 
 from trailpen.analysis.trail.alignment import Alignment
 from trailpen.analysis.trail.sheet import Shapes, Sheet
-from trailpen.app.errors import InputError
+from trailpen.app.errors import InputError, naming
 from trailpen.app.files.traces import read_recording, read_trace
 from trailpen.app.study.blocks import Setup
 from trailpen.app.study.study import Study
 from trailpen.app.study.tablets import remembered
 from trailpen.drivers.discovery import DESKTOP
-from trailpen.drivers.errors import DeviceError
 from trailpen.drivers.hid.reports import Recording
 from trailpen.drivers.hid.virtual_tablet import AREA_MM, FILE_TABLET, PAPER_TABLET
 from trailpen.drivers.pen import Source
@@ -67,10 +66,8 @@ def open_pen(name: str, sheet: Sheet, seed: int = 0, speed: Callable[[], float] 
         source = open_pendo(detail)
         return Pen(source, Setup("pendo", source.device, None))
     if kind == "replay" and detail.lower().endswith(".hid"):
-        try:
+        with naming(Path(detail)):
             source = open_replay(read_recording(Path(detail)), speed)
-        except DeviceError as error:
-            raise InputError(f"{detail}: {error}") from error
         return Pen(source, Setup("replay", source.device, None))
     if kind == "replay" and detail:
         trace = read_trace(Path(detail))

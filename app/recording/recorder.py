@@ -22,6 +22,7 @@ from trailpen.app.recording.watchdog import Watchdog, keep_awake
 from trailpen.app.recording.writer import BlockWriter
 from trailpen.app.study import blocks
 from trailpen.app.study.blocks import Action, ActionKind, Status
+from trailpen.app.study.place import check_space
 from trailpen.app.study.study import Study
 from trailpen.app.study.visits import Visit
 from trailpen.drivers.errors import DeviceError, SourceEnded
@@ -57,6 +58,8 @@ class Recorder:
             except OSError as error:
                 raise StudyError(f"{lock.lock_file} cannot be used: {error.strerror}. Delete it.") from error
             undo.callback(lock.release)
+            study.require("test")
+            check_space(study.access.folder)
             with study.db.transaction():
                 self.visit = find_visit()
                 self.block_id = blocks.add_block(study, self.visit.id, sheet, pen.setup, awaits_signal)

@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import QCoreApplication, QLineF, QPointF, Qt
+from PySide6.QtCore import QCoreApplication, QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QPainterPath, QPen
 
+from trailpen.analysis.trail.score import Mistake
 from trailpen.analysis.trail.sheet import Sheet, Target
+from trailpen.app.render.colours import WRONG
 
 _CROSS_MM = 3.0
 _RULER_AT_MM = (55, 13)
@@ -40,6 +42,17 @@ def paint_marks(painter: QPainter, sheet: Sheet, colour: QColor) -> None:
         paint_text(painter, x + 2.6, y + 2.6, letter, 2.6)
     width, height = sheet.page_mm
     paint_text(painter, width / 2, min(height - 8, 266), f"Trailpen · {sheet.name}", 3)
+
+
+def paint_mistakes(painter: QPainter, mistakes: Sequence[Mistake]) -> None:
+    for mistake in mistakes:
+        if mistake.target:
+            paint_cross(painter, outline(mistake.target).boundingRect())
+
+
+def paint_cross(painter: QPainter, box: QRectF) -> None:
+    painter.setPen(QPen(QColor(WRONG), 0.9, c=Qt.PenCapStyle.RoundCap))
+    painter.drawLines([QLineF(box.topLeft(), box.bottomRight()), QLineF(box.topRight(), box.bottomLeft())])
 
 
 def paint_ruler(painter: QPainter) -> None:

@@ -14,6 +14,7 @@ from trailpen.analysis.trail.clock import Timing
 from trailpen.analysis.trail.score import Conduct, Counts
 from trailpen.analysis.trail.sheet import Sheet
 from trailpen.app.study.database import new_id, now
+from trailpen.app.study.log import log, logged
 from trailpen.app.study.reviews import Review, parse_review
 from trailpen.app.study.sheets import keep_sheet, parse_sheet
 from trailpen.app.study.study import Study
@@ -89,16 +90,24 @@ def conduct_of(signal_s: float | None, limit_s: float | None, actions: tuple[Act
     return Conduct(signal_s, limit_s, moved_on_s, pointed_out_s)
 
 
-def add_block(study: Study, visit_id: str, sheet: Sheet, setup: Setup, awaits_signal: bool) -> str:
+def add_block(
+    study: Study, visit_id: str, sheet: Sheet, setup: Setup, awaits_signal: bool, **known: object
+) -> str:
+    """An earlier block may have its own `started_at` and `limit_s`."""
     setup_json = _SETUP.dump_json(setup).decode()
-    return _add(study, visit_id, sheet, status="recording", setup=setup_json, awaits_signal=awaits_signal)
+    return _add(
+        study, visit_id, sheet, status="recording", setup=setup_json, awaits_signal=awaits_signal, **known
+    )
 
 
 def add_typed_block(
-    study: Study, visit_id: str, sheet: Sheet, counts: Counts, reason: StopReason | None
+    study: Study, visit_id: str, sheet: Sheet, counts: Counts, reason: StopReason | None, **known: object
 ) -> str:
+    """An earlier block may have its own `started_at` and `limit_s`."""
     status, typed = "stopped" if reason else "completed", json.dumps(asdict(counts))
-    return _add(study, visit_id, sheet, status=status, typed=typed, stop_reason=reason, awaits_signal=False)
+    return _add(
+        study, visit_id, sheet, status=status, typed=typed, stop_reason=reason, awaits_signal=False, **known
+    )
 
 
 def append_samples(study: Study, block_id: str, samples: Samples) -> None:
@@ -122,10 +131,12 @@ def end_block(study: Study, block_id: str, status: Status, end_s: float, fault: 
     study.db.run(
         "UPDATE blocks SET status = ?, end_s = ?, fault = ? WHERE id = ?", status, end_s, fault, block_id
     )
+    log(study, "ended a block", block_id, changes=True)
 
 
 def set_stop_reason(study: Study, block_id: str, reason: StopReason | None) -> None:
-    study.db.run("UPDATE blocks SET stop_reason = ? WHERE id = ?", reason, block_id)
+    with logged(study, "enter", "said why a block stopped", block_id):
+        study.db.run("UPDATE blocks SET stop_reason = ? WHERE id = ?", reason, block_id)
 
 
 def set_timing(study: Study, block_id: str, timing: Timing) -> None:
@@ -150,7 +161,7 @@ def load_samples(study: Study, block_id: str) -> Samples:
 
 def _add(study: Study, visit_id: str, sheet: Sheet, **columns: object) -> str:
     block_id = new_id()
-    with study.db.transaction():
+    with logged(study, "enter", "added a block", visit_id):
         row = {
             "id": block_id,
             "visit_id": visit_id,

@@ -2,7 +2,7 @@
 
 import uuid
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -12,6 +12,7 @@ import sqlcipher3
 from trailpen.app.errors import StudyError
 
 _SETTINGS = ("synchronous = FULL", "foreign_keys = ON", "secure_delete = ON", "temp_store = MEMORY")
+_WAIT_S = 5
 _BUSY, _READ_ONLY, _IO_ERROR, _FULL, _CANNOT_OPEN = 5, 8, 10, 13, 14
 
 
@@ -19,9 +20,11 @@ class Database:
     """For one thread. The file must exist."""
 
     def __init__(self, path: Path, key: bytes) -> None:
-        self.path = path
+        self.path, self._key = path, key
         with self._explained():
-            self._connection = sqlcipher3.connect(f"{path.as_uri()}?mode=rw", uri=True, isolation_level=None)
+            self._connection = sqlcipher3.connect(
+                f"{path.as_uri()}?mode=rw", uri=True, isolation_level=None, timeout=_WAIT_S
+            )
         self._connection.row_factory = sqlcipher3.Row
         try:
             for setting in ("cipher_log_level = NONE", f"key = \"x'{key.hex()}'\"", *_SETTINGS):
@@ -45,10 +48,14 @@ class Database:
             statement += f" ON CONFLICT ({key}) DO UPDATE SET {', '.join(f'{c} = excluded.{c}' for c in row)}"
         self.run(statement, *row.values())
 
+    @property
+    def in_transaction(self) -> bool:
+        return bool(self._connection.in_transaction)
+
     @contextmanager
     def transaction(self) -> Iterator[None]:
         """All or nothing. Inside another transaction, it is part of that one."""
-        if self._connection.in_transaction:
+        if self.in_transaction:
             yield
             return
         self.run("BEGIN IMMEDIATE")
@@ -56,8 +63,30 @@ class Database:
             yield
             self.run("COMMIT")
         finally:
-            if self._connection.in_transaction:
+            if self.in_transaction:
                 self.run("ROLLBACK")
+
+    @contextmanager
+    def alone(self) -> Iterator[None]:
+        """Refused while any other program has the study open, and keeps all others out."""
+        self.run("PRAGMA locking_mode = EXCLUSIVE")
+        try:
+            self.run("PRAGMA journal_mode = DELETE")
+            yield
+        finally:
+            self.run("PRAGMA locking_mode = NORMAL")
+            self.run("PRAGMA journal_mode = WAL")
+
+    def change_key(self, key: bytes) -> None:
+        """Every page is written again, in one transaction. Call it within `alone`."""
+        self.run(f"PRAGMA rekey = \"x'{key.hex()}'\"")
+        self._key = key
+
+    def copy_to(self, path: Path) -> None:
+        """As it stands at one moment, under the same key. Every page is checked as it is read."""
+        path.touch(0o600)
+        with closing(Database(path, self._key)) as copy, copy._explained():
+            self._connection.backup(copy._connection)
 
     def close(self) -> None:
         self._connection.close()

@@ -4,19 +4,25 @@ import base64
 import hashlib
 import secrets
 import unicodedata
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Self
 
+from cryptography.hazmat.primitives import hpke
+from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey, X25519PublicKey
 from cryptography.hazmat.primitives.kdf.argon2 import Argon2id
 from cryptography.hazmat.primitives.keywrap import InvalidUnwrap, aes_key_unwrap, aes_key_wrap
+from filelock import FileLock
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from trailpen.app.errors import InputError, StudyError
 from trailpen.app.files.disk import write_whole
 
-FORMAT = 1
+FORMAT = 2
 KEYS_FILE, SPARE_FILE = "keys.json", "keys-spare.json"
 LEAST_PASSPHRASE_LENGTH = 8
+_SEALING = hpke.Suite(hpke.KEM.X25519, hpke.KDF.HKDF_SHA256, hpke.AEAD.AES_256_GCM)  # RFC 9180
 
 
 class _Stored(BaseModel):
@@ -31,6 +37,10 @@ class Slot(_Stored):
     iterations: int = 3
     lanes: int = 4
     memory_kib: int = 65536
+    #: An account's secret wraps a private key, to which the study's is sealed. So the study's key can be
+    #: changed without anyone's passphrase. The recovery key wraps the study's key itself.
+    public: bytes | None = None
+    sealed: bytes | None = None
 
     @classmethod
     def wrap(cls, key: bytes, secret: str) -> Self:
@@ -40,9 +50,15 @@ class Slot(_Stored):
 
     def unwrap(self, secret: str) -> bytes | None:
         try:
-            return aes_key_unwrap(self._derive(secret), self.wrapped)
+            key = aes_key_unwrap(self._derive(secret), self.wrapped)
         except InvalidUnwrap:
             return None
+        return _SEALING.decrypt(self.sealed, X25519PrivateKey.from_private_bytes(key)) if self.sealed else key
+
+    def seal(self, key: bytes) -> Self:
+        assert self.public
+        self.sealed = _SEALING.encrypt(key, X25519PublicKey.from_public_bytes(self.public))
+        return self
 
     def _derive(self, secret: str) -> bytes:
         argon2 = Argon2id(
@@ -64,6 +80,8 @@ class Keyring(_Stored):
     demo: bool
     accounts: dict[str, Slot]
     recovery: Slot
+    #: While the study's key is being changed, the old one wrapped in the new.
+    former_key: bytes | None = None
     #: Tells a damaged file from a wrong passphrase.
     checksum: str = ""
 
@@ -94,24 +112,53 @@ class Keyring(_Stored):
         """Twice, because without this file not even the recovery key opens the study."""
         self.checksum = self._digest()
         for name in (SPARE_FILE, KEYS_FILE):
-            write_whole(folder / name, self.model_dump_json(indent=1).encode(), replace=True)
+            write_whole(
+                folder / name, self.model_dump_json(indent=1, exclude_none=True).encode(), replace=True
+            )
 
     def unlock(self, user: str, passphrase: str) -> bytes | None:
         slot = self.accounts.get(account_name(user))
         return slot.unwrap(passphrase) if slot else None
 
+    def change_key(self, old: bytes, new: bytes, users: Iterable[str], recovery: str) -> None:
+        """Only these users keep their access."""
+        self.accounts = {user: self.accounts[user].seal(new) for user in users}
+        self.recovery, self.former_key = Slot.wrap(new, recovery), aes_key_wrap(new, old)
+
+    def former(self, key: bytes) -> bytes | None:
+        return self.former_key and aes_key_unwrap(key, self.former_key)
+
     def _digest(self) -> str:
-        return hashlib.sha256(self.model_dump_json(exclude={"checksum"}).encode()).hexdigest()
+        return hashlib.sha256(
+            self.model_dump_json(exclude={"checksum"}, exclude_none=True).encode()
+        ).hexdigest()
+
+
+@contextmanager
+def changing(folder: Path) -> Iterator[Keyring]:
+    """One program at a time, so that neither undoes the other's change."""
+    with FileLock(folder / "keys.lock", mode=0o600):
+        yield (keyring := Keyring.load(folder))
+        keyring.save(folder)
 
 
 def account_name(user: str) -> str:
     return unicodedata.normalize("NFKC", user).strip().casefold()
 
 
+def checked_name(user: str) -> str:
+    if not (0 < len(name := account_name(user)) <= 64 and name.isprintable()):
+        raise InputError("An account needs a user name of 1 to 64 printable characters.")
+    return name
+
+
 def account_slot(key: bytes, passphrase: str) -> Slot:
     if len(passphrase) < LEAST_PASSPHRASE_LENGTH:
         raise InputError(f"The passphrase is too short. Use at least {LEAST_PASSPHRASE_LENGTH} characters.")
-    return Slot.wrap(key, passphrase)
+    private = X25519PrivateKey.generate()
+    slot = Slot.wrap(private.private_bytes_raw(), passphrase)
+    slot.public = private.public_key().public_bytes_raw()
+    return slot.seal(key)
 
 
 def new_recovery_key() -> str:
@@ -124,12 +171,6 @@ def recovery_secret(typed: str) -> str:
     return "".join(filter(str.isalnum, typed.upper())).translate(str.maketrans("018", "OIB"))
 
 
-def reset_passphrase(folder: Path, recovery_key: str, user: str, passphrase: str) -> None:
-    keyring = Keyring.load(folder)
-    key = keyring.recovery.unwrap(recovery_secret(recovery_key))
-    if key is None:
-        raise StudyError(f"That is not the recovery key of {folder}. Check it letter by letter.")
-    if account_name(user) not in keyring.accounts:
-        raise StudyError(f"{folder} has no user {user!r}. Choose one of: {', '.join(keyring.accounts)}.")
-    keyring.accounts[account_name(user)] = account_slot(key, passphrase)
-    keyring.save(folder)
+def check_typed_back(recovery_key: str, typed: str) -> None:
+    if recovery_secret(typed) != recovery_secret(recovery_key):
+        raise InputError("That is not the key shown. Check what you wrote down, letter by letter.")

@@ -1,43 +1,107 @@
-"""Blocks' scores and features, kept so that work on a whole study need not read every trace again."""
+"""Blocks' scores and features, kept so that work on a whole study need not read every trace again.
+
+The database drops a block's rows when the block or its review changes.
+"""
 
 import json
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from trailpen.analysis.trail.features import FEATURE_VERSION, BlockFeatures
-from trailpen.analysis.trail.template import Figure
-from trailpen.app.study.blocks import Block
+from trailpen.analysis.trail.definitions import FEATURE_VERSION
+from trailpen.analysis.trail.features import BlockFeatures
+from trailpen.analysis.trail.template import KEY_POINTS, Figure
+from trailpen.app.study.blocks import Block, get_block
 from trailpen.app.study.study import Study
+
+
+class Outcome(NamedTuple):
+    """The little that norms, histories and the choice among attempts need to know of a block."""
+
+    block_id: str
+    visit_id: str
+    role: str
+    #: Its fingerprint.
+    sheet: str
+    #: The device's name; None for stopwatch scores.
+    tablet: str | None
+    simulated: bool
+    valid: bool
+    completion_s: float | None
+    #: The time that ran out, if one did.
+    limit_s: float | None
 
 
 @dataclass(frozen=True)
 class Measures:
+    outcome: Outcome
     #: As `ScoredBlock.summary` gives it.
     summary: dict[str, Any]
     #: None if the block is not scored.
     features: BlockFeatures | None
 
 
-def save_measures(study: Study, block: Block, measures: Measures) -> None:
-    features = measures.features
-    figure = features and features.figure and {name: a.tolist() for name, a in vars(features.figure).items()}
-    data = json.dumps(
-        {"summary": measures.summary, "features": features and features.measures, "figure": figure}
+def save_measures(study: Study, measured: Iterable[tuple[Block, Measures]]) -> None:
+    """Those of a block that has changed meanwhile, or is still being recorded, are passed over."""
+    with study.db.transaction():
+        for block, measures in measured:
+            if block.status == "recording" or get_block(study, block.id) != block:
+                continue
+            features = measures.features
+            figure = features and features.figure
+            study.db.run("DELETE FROM outcomes WHERE block_id = ?", block.id)
+            study.db.put("outcomes", measures.outcome._asdict() | {"version": FEATURE_VERSION})
+            row = {
+                "block_id": block.id,
+                "summary": json.dumps(measures.summary),
+                "features": features and json.dumps(features.measures),
+                "figure": figure
+                and np.concatenate([*vars(figure).values()], axis=None).astype("<f8").tobytes(),
+            }
+            study.db.put("measures", row)
+
+
+def unmeasured_blocks(study: Study, visit_ids: Collection[str]) -> list[str]:
+    rows = study.db.run(
+        "SELECT blocks.id FROM json_each(?) AS wanted JOIN blocks ON visit_id = wanted.value "
+        "WHERE blocks.id NOT IN (SELECT block_id FROM outcomes WHERE version = ?)",
+        json.dumps(list(visit_ids)),
+        FEATURE_VERSION,
     )
-    study.db.put("measures", {"block_id": block.id, "stamp": _stamp(block), "data": data}, key="block_id")
+    return [row[0] for row in rows]
 
 
-def saved_measures(study: Study, block: Block) -> Measures | None:
-    """None unless this version computed them, for the block as it now stands."""
-    rows = study.db.run("SELECT data FROM measures WHERE block_id = ? AND stamp = ?", block.id, _stamp(block))
-    if not rows:
-        return None
-    data = json.loads(rows[0][0])
-    figure = data["figure"] and Figure(**{name: np.array(values) for name, values in data["figure"].items()})
-    return Measures(data["summary"], data["features"] and BlockFeatures(data["features"], figure))
+def saved_outcomes(study: Study, visit_ids: Collection[str]) -> list[Outcome]:
+    """In the order of recording."""
+    return [Outcome(*row) for row in _saved(study, visit_ids)]
 
 
-def _stamp(block: Block) -> str:
-    return f"{FEATURE_VERSION} {block.status} {block.stop_reason} {block.review and block.review.id}"
+def saved_measures(study: Study, visit_ids: Collection[str]) -> list[Measures]:
+    """In the order of recording."""
+    rows = _saved(study, visit_ids, ", summary, features, figure", "JOIN measures USING (block_id)")
+    return [
+        Measures(
+            Outcome(*outcome),
+            json.loads(summary),
+            features and BlockFeatures(json.loads(features), figure and _figure(figure)),
+        )
+        for *outcome, summary, features, figure in rows
+    ]
+
+
+def _saved(study: Study, visit_ids: Collection[str], more: str = "", join: str = "") -> list[Any]:
+    columns = ", ".join(f"outcomes.{name}" for name in Outcome._fields)
+    return study.db.run(
+        f"SELECT {columns}{more} FROM outcomes JOIN blocks ON blocks.id = block_id {join} "
+        "WHERE version = ? AND outcomes.visit_id IN (SELECT value FROM json_each(?)) ORDER BY blocks.rowid",
+        FEATURE_VERSION,
+        json.dumps(list(visit_ids)),
+    )
+
+
+def _figure(data: bytes) -> Figure:
+    values = np.frombuffer(bytearray(data), "<f8")
+    key_points, weights, template, outline = np.split(values, KEY_POINTS * np.array([2, 3, 5]))
+    return Figure(key_points.reshape(-1, 2), weights, template.reshape(-1, 2), outline.reshape(-1, 2))

@@ -1,39 +1,58 @@
-"""The study's models. The newest gives the screens."""
+"""The study's models, and who was in the training set of each."""
 
 import json
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
 
-from trailpen.analysis.screen.model import Model
-from trailpen.app.study.database import new_id, now
+from trailpen.analysis.screen.model import Card, Model
+from trailpen.analysis.screen.model_file import model_bytes, parse_model
+from trailpen.app.study.log import logged
 from trailpen.app.study.study import Study
 
 
-@dataclass(frozen=True)
-class StoredModel:
-    id: str
-    trained_at: str
-    model: Model
+def save_model(
+    study: Study, model: Model, without_fold: Sequence[Model] = (), folds: Mapping[str, int] | None = None
+) -> None:
+    """`folds` has the fold of each member of the training set: the id of a participant or visit, or an ID."""
+    model_id = model.card.id
+    whole, parts = model_bytes(model), [*map(model_bytes, without_fold)]
+    with logged(study, "results", f"added the model {model_id[:6]}"):
+        study.db.put("models", {"id": model_id, "card": model.card.model_dump_json(), "data": whole})
+        for fold, data in enumerate(parts):
+            study.db.put("fold_models", {"model_id": model_id, "fold": fold, "data": data})
+        for member, fold in (folds or {}).items():
+            study.db.put("held_out", {"model_id": model_id, "member": member, "fold": fold})
 
 
-def save_model(study: Study, model: Model, held_out: dict[str, dict[str, float]]) -> None:
-    """`held_out` has the cross-validated probabilities of each visit that the model was trained on."""
-    model_id = new_id()
-    with study.db.transaction():
-        study.db.put("models", {"id": model_id, "trained_at": now(), "data": model.to_bytes()})
-        for visit_id, probabilities in held_out.items():
-            row = {"model_id": model_id, "visit_id": visit_id, "probabilities": json.dumps(probabilities)}
-            study.db.put("held_out", row)
+def model_cards(study: Study) -> list[Card]:
+    """Oldest first."""
+    study.require("results")
+    return [
+        Card.model_validate_json(row[0]) for row in study.db.run("SELECT card FROM models ORDER BY rowid")
+    ]
 
 
-def newest_model(study: Study) -> StoredModel | None:
-    rows = study.db.run("SELECT * FROM models ORDER BY rowid DESC LIMIT 1")
-    return (
-        StoredModel(rows[0]["id"], rows[0]["trained_at"], Model.from_bytes(rows[0]["data"])) if rows else None
-    )
-
-
-def held_out_probabilities(study: Study, model_id: str, visit_id: str) -> dict[str, float] | None:
+def load_model(study: Study, model_id: str, without: Iterable[str] = ()) -> tuple[Model, bool]:
+    """If one of these members was in its training set, the model that left them out, and True."""
     rows = study.db.run(
-        "SELECT probabilities FROM held_out WHERE model_id = ? AND visit_id = ?", model_id, visit_id
+        "SELECT data FROM json_each(?) JOIN held_out ON member = value JOIN fold_models USING (model_id, "
+        "fold) WHERE model_id = ? ORDER BY key LIMIT 1",
+        json.dumps(list(without)),
+        model_id,
     )
-    return dict(json.loads(rows[0][0])) if rows else None
+    data = (rows or study.db.run("SELECT data FROM models WHERE id = ?", model_id))[0][0]
+    return parse_model(data), bool(rows)
+
+
+def code_member(code: str) -> str:
+    """How a training set names someone who is known only by their ID."""
+    return f"ID {code.casefold()}"
+
+
+def members_of(study: Study, model_id: str) -> set[str]:
+    """Empty for a model that was trained elsewhere."""
+    return {row[0] for row in study.db.run("SELECT member FROM held_out WHERE model_id = ?", model_id)}
+
+
+def remove_model(study: Study, model_id: str) -> None:
+    with logged(study, "results", f"removed the model {model_id[:6]}"):
+        study.db.run("DELETE FROM models WHERE id = ?", model_id)

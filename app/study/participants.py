@@ -2,6 +2,7 @@
 
 import math
 import re
+import secrets
 import unicodedata
 from dataclasses import asdict, dataclass, field, replace
 from datetime import date, datetime
@@ -10,6 +11,7 @@ from typing import Any
 
 from trailpen.app.errors import InputError
 from trailpen.app.study.database import new_id
+from trailpen.app.study.log import logged
 from trailpen.app.study.study import Study
 
 SEXES = ("female", "male", "other")
@@ -30,6 +32,8 @@ class Participant:
     hand: str = ""
     research_consent: bool = False
     id: str = field(default_factory=new_id)
+    #: Stands for the person in exports and the log. It says nothing about them.
+    pseudonym: str = field(default_factory=lambda: f"P{secrets.token_hex(5).upper()}")
 
     @property
     def description(self) -> str:
@@ -47,7 +51,12 @@ def save_participant(study: Study, participant: Participant) -> Participant:
     """Adds the participant, or updates the one with the same `id`. Returns what was stored."""
     participant = _checked(participant)
     row = asdict(participant)
-    with study.db.transaction():
+    known = study.db.run("SELECT name FROM participants WHERE id = ?", participant.id)
+    if known and not study.may("names"):
+        row["name"] = known[0]["name"] or row["name"]
+    with logged(
+        study, "enter", "changed a participant" if known else "registered a participant", participant.id
+    ):
         other = find_participant(study, participant.code)
         if other and other.id != participant.id:
             raise InputError(
@@ -58,8 +67,8 @@ def save_participant(study: Study, participant: Participant) -> Participant:
 
 
 def find_participant(study: Study, code: str) -> Participant | None:
-    rows = study.db.run("SELECT * FROM participants WHERE code = ?", _tidy(code))
-    return _participant(rows[0]) if rows else None
+    rows = study.db.run("SELECT * FROM participants WHERE code = ?", tidy(code))
+    return _participant(study, rows[0]) if rows else None
 
 
 def lookalikes(study: Study, participant: Participant) -> list[Participant]:
@@ -79,7 +88,7 @@ def lookalikes(study: Study, participant: Participant) -> list[Participant]:
 def replaces_person(old: Participant, new: Participant) -> bool:
     """Whether an edit looks like someone else typed over the details: a new ID, or a new name and birth."""
     renamed = bool(old.name) and _name_key(old.name) != _name_key(new.name)
-    return old.code != _tidy(new.code) or (renamed and old.born != _tidy(new.born))
+    return old.code != tidy(new.code) or (renamed and old.born != tidy(new.born))
 
 
 def matches(participant: Participant, search: str) -> bool:
@@ -89,18 +98,22 @@ def matches(participant: Participant, search: str) -> bool:
 
 
 def get_participant(study: Study, participant_id: str) -> Participant:
-    return _participant(study.db.run("SELECT * FROM participants WHERE id = ?", participant_id)[0])
+    return _participant(study, study.db.run("SELECT * FROM participants WHERE id = ?", participant_id)[0])
 
 
 def list_participants(study: Study) -> list[Participant]:
-    return [_participant(row) for row in study.db.run("SELECT * FROM participants ORDER BY code")]
+    return [_participant(study, row) for row in study.db.run("SELECT * FROM participants ORDER BY code")]
 
 
-def _participant(row: Any) -> Participant:
-    return replace(Participant(**row), research_consent=bool(row["research_consent"]))
+def _participant(study: Study, row: Any) -> Participant:
+    """Without the name, for someone who may not see it."""
+    values = dict(row)
+    values["research_consent"] = bool(row["research_consent"])
+    values["name"] = row["name"] if study.may("names") else ""
+    return Participant(**values)
 
 
-def _tidy(text: str) -> str:
+def tidy(text: str) -> str:
     """Full-width letters and digits, as Chinese keyboards type them, become the plain ones."""
     return " ".join(unicodedata.normalize("NFKC", text).split())
 
@@ -121,7 +134,7 @@ def _name_key(name: str) -> str:
 
 
 def _checked(participant: Participant) -> Participant:
-    code, name = _tidy(participant.code), " ".join(unicodedata.normalize("NFC", participant.name).split())
+    code, name = tidy(participant.code), " ".join(unicodedata.normalize("NFC", participant.name).split())
     if not 0 < len(code) <= MAX_CODE_LENGTH or not code.isprintable():
         raise InputError(f"The participant needs an ID of 1 to {MAX_CODE_LENGTH} printable characters.")
     if len(name) > MAX_NAME_LENGTH:
@@ -131,7 +144,7 @@ def _checked(participant: Participant) -> Participant:
     for what, value, choices in (("Sex", participant.sex, SEXES), ("Hand", participant.hand, HANDS)):
         if value and value not in choices:
             raise InputError(f"{what} cannot be {value!r}. Choose one of: {', '.join(choices)}.")
-    return replace(participant, code=code, name=name, born=_birth_date(_tidy(participant.born)))
+    return replace(participant, code=code, name=name, born=_birth_date(tidy(participant.born)))
 
 
 def _birth_date(text: str) -> str:

@@ -6,6 +6,7 @@ from pydantic import TypeAdapter
 
 from trailpen.analysis.trail.score import Counts, Score
 from trailpen.app.study.database import new_id, now
+from trailpen.app.study.log import logged
 from trailpen.app.study.study import Study
 
 
@@ -27,9 +28,10 @@ _REVIEW = TypeAdapter(Review)
 
 
 def add_review(study: Study, block_id: str, review: Review) -> None:
-    study.db.put(
-        "reviews", {"id": review.id, "block_id": block_id, "data": _REVIEW.dump_json(review).decode()}
-    )
+    with logged(study, "names", "reviewed a score", block_id):
+        study.db.put(
+            "reviews", {"id": review.id, "block_id": block_id, "data": _REVIEW.dump_json(review).decode()}
+        )
 
 
 def latest_reviews(study: Study) -> list[Review]:

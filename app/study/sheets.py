@@ -6,6 +6,7 @@ from functools import lru_cache
 from trailpen.analysis.trail.catalogue import ROLES, built_in_sheets
 from trailpen.analysis.trail.sheet import Sheet
 from trailpen.app.errors import InputError
+from trailpen.app.study.log import logged
 from trailpen.app.study.study import Study
 
 
@@ -26,13 +27,14 @@ def adopt_sheet(study: Study, sheet: Sheet) -> None:
         )
     if len(sheet.anchors) < 4:
         raise InputError(f"{sheet.name} cannot be aligned. It needs four marks, or four targets.")
-    with study.db.transaction():
+    with logged(study, "set up", "adopted a sheet"):
         study.db.put("own_sheets", {"role": sheet.role, "sheet_id": keep_sheet(study, sheet)}, key="role")
 
 
 def drop_own_sheets(study: Study) -> None:
     """Blocks that were given on them keep their copies."""
-    study.db.run("DELETE FROM own_sheets")
+    with logged(study, "set up", "went back to the built-in sheets"):
+        study.db.run("DELETE FROM own_sheets")
 
 
 def own_sheets(study: Study) -> dict[str, Sheet]:

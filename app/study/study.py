@@ -1,5 +1,6 @@
 """A study: a folder with its keys and one encrypted database."""
 
+import json
 import secrets
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
@@ -10,8 +11,13 @@ from typing import Self
 from filelock import FileLock, Timeout
 
 from trailpen.app.errors import InputError, StudyError
+from trailpen.app.files.disk import drafting
 from trailpen.app.study import keys
+from trailpen.app.study.backups import check_place, copy_study, usual_place
 from trailpen.app.study.database import Database, new_id, now
+from trailpen.app.study.log import log, log_reading, logged
+from trailpen.app.study.place import check_local
+from trailpen.app.study.roles import ROLES, RULES, Right
 from trailpen.app.study.settings import Settings
 
 DATABASE_FILE = "study.db"
@@ -35,15 +41,28 @@ class Study:
         self.access = access
         self.db = Database(access.folder / DATABASE_FILE, access.key)
         try:
-            if self.db.run("PRAGMA user_version")[0][0] > keys.FORMAT:
-                raise StudyError(f"{access.folder} was made by a newer Trailpen. Update this one to open it.")
-            row = self.db.run("SELECT name, demo FROM study")[0]
+            _upgrade(self.db, access)
+            row = self.db.run("SELECT id, name, demo FROM study")[0]
+            rows = self.db.run("SELECT value FROM accounts, json_each(roles) WHERE name = ?", access.user)
             self._recover()
         except StudyError:
             self.close()
             raise
+        self.id: str = row["id"]
         self.name: str = row["name"]
         self.is_demo = bool(row["demo"])
+        self.roles: list[str] = [role for (role,) in rows]
+        self._rights = {right for right, rule in RULES.items() if set(rule.roles) & set(self.roles)}
+
+    def may(self, right: Right) -> bool:
+        return right in self._rights
+
+    def require(self, *rights: Right) -> None:
+        for doing, roles in (RULES[right] for right in rights if not self.may(right)):
+            raise StudyError(
+                f"{doing} needs the role of {' or '.join(roles)}, which {self.access.user} lacks. "
+                "Ask an administrator for it."
+            )
 
     @property
     def settings(self) -> Settings:
@@ -51,7 +70,7 @@ class Study:
 
     def change_settings(self, settings: Settings) -> None:
         """Blocks keep the limit under which they were given."""
-        with self.db.transaction():
+        with logged(self, "set up", "changed the settings"):
             if settings.test != self.settings.test:
                 if self.db.run("SELECT 1 FROM blocks LIMIT 1"):
                     raise InputError("A study keeps to one test once it has visits. Create another study.")
@@ -73,38 +92,40 @@ class Study:
 
     def _recover(self) -> None:
         if self.db.run("SELECT 1 FROM blocks WHERE status = 'recording'"):
-            with suppress(Timeout), self.recording_lock():
+            with suppress(Timeout, StudyError), self.recording_lock():  # a full disk can wait
                 self.db.run("UPDATE blocks SET status = 'interrupted' WHERE status = 'recording'")
+                log(self, "recovered an interrupted block", changes=True)
 
 
 def create_study(
-    folder: Path, user: str, passphrase: str, test: str = "shape", demo: bool = False
+    folder: Path,
+    user: str,
+    passphrase: str,
+    test: str = "shape",
+    norm: str | None = None,
+    backups: Path | None = None,
+    demo: bool = False,
 ) -> tuple[Access, str]:
-    """Returns the first account's access, and the recovery key, which is not kept anywhere."""
+    """Returns the first account's access, with every role, and the recovery key, which is not kept."""
     check_free(folder)
-    settings = Settings.of(test)
-    if not keys.account_name(user):
-        raise InputError("The user name is empty. Give the first account a name.")
-    access = Access(folder.resolve(), keys.account_name(user), secrets.token_bytes(32))
+    settings = Settings.of(test, norm)
+    access = Access(folder.resolve(), keys.checked_name(user), secrets.token_bytes(32))
     recovery_key = keys.new_recovery_key()
     keyring = keys.Keyring(
         demo=demo,
         accounts={access.user: keys.account_slot(access.key, passphrase)},
         recovery=keys.Slot.wrap(access.key, keys.recovery_secret(recovery_key)),
     )
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        folder.chmod(0o700)
-        (folder / DATABASE_FILE).touch(0o600, exist_ok=False)
-    except OSError as error:
-        raise InputError(f"{folder} cannot be created: {error.strerror}. Choose another place.") from error
-    try:
-        _create_tables(access, settings, demo)
-        keyring.save(folder)
-    except BaseException:
-        for name in (DATABASE_FILE, keys.SPARE_FILE):
-            (folder / name).unlink(missing_ok=True)
-        raise
+    row = {"id": new_id(), "name": "Demo" if demo else access.folder.name, "settings": settings.to_json()}
+    place = backups and str(check_place(backups, folder))
+    with drafting(folder) as draft:
+        (draft / DATABASE_FILE).touch(0o600)
+        with closing(Database(draft / DATABASE_FILE, access.key)) as db:
+            db.run("PRAGMA journal_mode = WAL")
+            _run_formats(db, 0, access.user)
+            db.put("study", row | {"demo": demo, "created_at": now(), "backup_place": place})
+        keyring.save(draft)
+    folder.chmod(0o700)
     return access, recovery_key
 
 
@@ -113,6 +134,7 @@ def is_free(folder: Path) -> bool:
 
 
 def check_free(folder: Path) -> None:
+    check_local(folder)
     if not is_free(folder):
         raise InputError(f"{folder} already holds something. Choose a new or empty folder.")
 
@@ -121,24 +143,74 @@ def is_demo_study(folder: Path) -> bool:
     return keys.Keyring.load(folder).demo
 
 
-def sign_in(folder: Path, user: str, passphrase: str) -> Access:
-    key = keys.Keyring.load(folder).unlock(user, passphrase)
-    if key is None:
-        raise StudyError(
-            f"The user or passphrase is wrong for {folder}. Try again, or use the recovery key with "
-            "`trailpen reset-passphrase`."
-        )
-    return Access(folder.resolve(), keys.account_name(user), key)
+def sign_in(folder: Path, user: str, passphrase: str, logs: bool = True) -> Access:
+    """Without `logs` nothing is written, for a study that may be damaged."""
+    check_local(folder)
+    keyring, name = keys.Keyring.load(folder), keys.account_name(user)
+    wrong = StudyError(
+        f"The user or passphrase is wrong for {folder}. Try again, ask an administrator for a new "
+        "passphrase, or use the recovery key."
+    )
+    if (key := keyring.unlock(user, passphrase)) is None:
+        raise wrong
+    access = Access(folder.resolve(), name, key)
+    ready_key(access)
+    with Study(access) as study:
+        if not study.roles:
+            raise wrong
+        if logs:
+            log_reading(study, "signed in")
+    if keyring.accounts[name].public is None:  # format 1 wrapped the study's key itself
+        with keys.changing(folder) as keyring:
+            keyring.accounts[name] = keys.account_slot(key, passphrase)
+    return access
 
 
-def _create_tables(access: Access, settings: Settings, demo: bool) -> None:
-    schema = files("trailpen.app.study").joinpath("schema.sql").read_text(encoding="utf-8")
-    with closing(Database(access.folder / DATABASE_FILE, access.key)) as db:
-        db.run_script(
-            f"PRAGMA journal_mode = WAL; BEGIN; {schema} PRAGMA user_version = {keys.FORMAT}; COMMIT;"
-        )
-        name = "Demo" if demo else access.folder.name
-        db.put(
-            "study",
-            {"id": new_id(), "name": name, "settings": settings.to_json(), "demo": demo, "created_at": now()},
-        )
+def ready_key(access: Access) -> None:
+    """Finishes a change of the study's key that a crash cut short."""
+    if former := keys.Keyring.load(access.folder).former(access.key):
+        with keys.changing(access.folder) as keyring:
+            path = access.folder / DATABASE_FILE
+            with (
+                suppress(StudyError),
+                closing(Database(path, former)) as db,
+                db.alone(),
+            ):  # unless it was done
+                db.run(
+                    "DELETE FROM accounts WHERE name NOT IN (SELECT value FROM json_each(?))",
+                    json.dumps([*keyring.accounts]),
+                )
+                db.change_key(access.key)
+            Database(path, access.key).close()
+            keyring.former_key = None
+
+
+def _upgrade(db: Database, access: Access) -> None:
+    """One of an earlier format is backed up first. One of a later format is left untouched."""
+    found = db.run("PRAGMA user_version")[0][0]
+    if found > keys.FORMAT:
+        raise StudyError(f"{access.folder} was made by a newer Trailpen. Update this one to open it.")
+    if found < keys.FORMAT:
+        if not found:
+            raise db.damaged()
+        place = dict(db.run("SELECT * FROM study")[0]).get("backup_place")
+        with keys.changing(access.folder) as keyring, db.alone():
+            path = copy_study(db, Path(place or usual_place()))
+            _run_formats(db, db.run("PRAGMA user_version")[0][0], next(iter(keyring.accounts)))
+            db.put("backups", {"path": str(path), "made_at": now(), "log_id": 0})
+            keyring.format = keys.FORMAT
+
+
+def _run_formats(db: Database, found: int, first_user: str) -> None:
+    """All or nothing. A study that has no roles yet gives them all to its first account."""
+    folder = files("trailpen.app.study") / "formats"
+    steps = "".join(
+        (folder / f"{n}.sql").read_text(encoding="utf-8") for n in range(found + 1, keys.FORMAT + 1)
+    )
+    db.run_script(f"BEGIN IMMEDIATE; {steps} PRAGMA user_version = {keys.FORMAT};")
+    db.run(
+        "INSERT INTO accounts SELECT ?, ? WHERE NOT EXISTS (SELECT 1 FROM accounts)",
+        first_user,
+        json.dumps([*ROLES]),
+    )
+    db.run("COMMIT")

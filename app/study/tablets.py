@@ -10,12 +10,14 @@ from trailpen.drivers.pen import Device
 
 
 def save_alignment(study: Study, device: Device, alignment: Alignment) -> None:
+    study.require("set up")
     study.db.put(
         "tablets", {"device_key": device.key, "alignment": json.dumps(alignment.matrix)}, key="device_key"
     )
 
 
 def save_threshold(study: Study, device: Device, threshold: float) -> None:
+    study.require("set up")
     study.db.put("tablets", {"device_key": device.key, "threshold": threshold}, key="device_key")
 
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from trailpen.app.errors import StudyError
+from trailpen.app.study.log import log_reading
 from trailpen.app.study.study import Study
 from trailpen.drivers.pen import SAMPLE
 
@@ -37,4 +38,6 @@ def verify(study: Study) -> Verification:
         ]
     except StudyError as error:
         found.problems.append(str(error))
+    if not found.problems:
+        log_reading(study, "verified the study")
     return found

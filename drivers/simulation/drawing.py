@@ -52,6 +52,14 @@ def draw(person: Person, route_mm: Points, distractors_mm: Points, rng: np.rando
     return Drawing(*hand.samples(), errors, lifts)
 
 
+def usual_time_s(person: Person, route_mm: Points, among_twins: bool) -> float:
+    """About how long `draw` takes on average, without drawing."""
+    search_s = 1.2 * person.search_s * (person.switch_cost if among_twins else 1)
+    lengths_mm = np.hypot(*np.diff(route_mm, axis=0).T)
+    step_s = search_s + 0.2 + lengths_mm / person.speed_mm_s
+    return float(step_s.sum() * (1 + 2 * person.error_rate * (1 + among_twins)))
+
+
 def _plausible_mistake(here: Points, due: Points, wrong: Points) -> Points:
     """The nearest wrong target that is not reached by way of the due one."""
     ways = wrong - here

@@ -15,6 +15,7 @@ PROFILES = {"healthy": 0.0, "mci": 1.1, "ad": 2.6}
 
 @dataclass(frozen=True)
 class Person:
+    severity: float
     age_years: int
     education_years: int
     sex: str
@@ -36,6 +37,7 @@ def invent_person(profile: str, rng: np.random.Generator) -> Person:
         return usual * math.exp(slope * severity + rng.normal(0, scatter))
 
     return Person(
+        severity=severity,
         age_years=int(np.clip(rng.normal(69 + 1.5 * severity, 7), 50, 92)),
         education_years=int(np.clip(rng.normal(12 - 0.6 * severity, 3), 2, 20)),
         sex=str(rng.choice(["female", "male"])),

@@ -6,8 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.traces import trace_of
-from trailpen.analysis.trail.clock import speed_profile, strokes, timing_of
+from trailpen.analysis.trail.clock import strokes, timing_of
 from trailpen.analysis.trail.gaps import LiftFinder, with_lifts
+from trailpen.analysis.trail.motion import motion_of
 from trailpen.analysis.trail.trace import Trace
 
 TRUE_S = np.arange(600) / 200
@@ -29,7 +30,7 @@ def test_bursts_and_repeated_or_backward_stamps_are_repaired_and_lose_nothing():
     assert (timing.gaps, timing.lost_samples, timing.backward_stamps) == (0, 0, 1)
     assert timing.repeated_stamps > 400
     assert timing.rate_hz == pytest.approx(200, rel=0.01)
-    assert speed_profile(with_lifts(line(stamps_s)))[1][:-1] == pytest.approx(80, rel=0.02)
+    assert motion_of(with_lifts(line(stamps_s))).speed_mm_s == pytest.approx(80, rel=0.02)
 
 
 def test_a_devices_clock_is_used_in_the_computers_seconds_unless_it_is_stuck():

@@ -16,7 +16,7 @@ from tests.recording import SHEET, recorder_of, start_recording, stored
 from tests.tablet import DESCRIPTOR, report
 from trailpen.analysis.trail.alignment import Alignment, fit_alignment
 from trailpen.analysis.trail.clock import strokes
-from trailpen.analysis.trail.features import block_features
+from trailpen.analysis.trail.features import trace_features
 from trailpen.app.operations.scores import score_block
 from trailpen.app.recording.check import examine
 from trailpen.app.recording.pens import ON_PAGE, Pen
@@ -101,7 +101,7 @@ def test_hidapi_787_and_371_reports_that_vanish_are_counted(descriptor):
 def test_infinipaint_96_samples_with_equal_times_are_all_kept_in_order():
     trace = traced([raw(3, 40 * n + 1, 9, 900) for n in range(400)], DESCRIPTOR, np.arange(400) // 4 / 50)
     assert (np.diff(trace.xy_mm[:, 0]) > 0).sum() == 399
-    assert math.isfinite(block_features(trace).measures["jerk_mean_mm_s3"])
+    assert math.isfinite(trace_features(trace).measures["jerk_mean_mm_s3"])
 
 
 def test_microsoft_ui_xaml_3606_both_clocks_are_kept_and_the_computers_times_the_test():
@@ -110,7 +110,7 @@ def test_microsoft_ui_xaml_3606_both_clocks_are_kept_and_the_computers_times_the
     trace = Tracer(setup).feed(samples)
     assert samples["scan_time"].tolist() == (fast_ticks % 65536).tolist()
     assert trace.ticks.tolist() == fast_ticks.tolist()
-    assert block_features(trace).measures["execution_s"] == 10
+    assert trace_features(trace).measures["execution_s"] == 10
     assert np.ptp(strokes(trace)[0].time_s) == pytest.approx(10)
 
 

@@ -9,9 +9,9 @@ from trailpen.app.operations.results import visit_result
 from trailpen.app.operations.training import train_study
 from trailpen.app.recording.desk import Desk, Step
 from trailpen.app.recording.opening import PenChoice
-from trailpen.app.study.models import newest_model, save_model
+from trailpen.app.study.models import load_model, model_cards, save_model
 from trailpen.app.study.participants import Participant, save_participant
-from trailpen.app.study.visits import labelled_visits, set_diagnosis, set_notes
+from trailpen.app.study.visits import all_visits, set_diagnosis, set_notes
 
 
 def give(study, *positions, stop_first=False):
@@ -56,13 +56,16 @@ def test_a_study_trains_on_its_labelled_visits_and_shows_them_held_out(cohort_st
     assert (trained["people"], trained["simulated"]) == ({"healthy": 10, "mci": 10, "ad": 10}, False)
     assert [row["task"] for row in trained["validation"]][:3] == ["healthy v mci", "healthy v ad", "mci v ad"]
     assert result("results", *folder, "--participant", "sim-001")["screen"]["held_out"]
-    output("diagnose", *folder, "--participant", "SIM-001", "--diagnosis", "none")
+    output("diagnose", *folder, "--participant", "SIM-002", "--diagnosis", "none")
     assert "Healthy 9" in refusal("train", *folder)
 
 
-def test_simulated_people_and_their_model_have_no_say_in_a_real_study(cohort_study, demo_study):
-    save_model(cohort_study, newest_model(demo_study).model, {})
-    refused = visit_result(cohort_study, labelled_visits(cohort_study)[0].id)
+def test_simulated_people_and_their_model_have_no_say_in_a_real_study(cohort_study, demo_study, tmp_path):
+    (card,), file = model_cards(demo_study), tmp_path / "demo.model"
+    output("models", "--study", demo_study.access.folder, "--share", card.id[:6], "--out", file)
+    assert "simulated people" in refusal("models", "--study", cohort_study.access.folder, "--load", file)
+    save_model(cohort_study, load_model(demo_study, card.id)[0])
+    refused = visit_result(cohort_study, all_visits(cohort_study)[0].id)
     assert (refused.screen, "trained on simulated people" in refused.why_no_screen) == (None, True)
     assert all(math.isnan(block.features["vq_dtw"]) for block in refused.blocks)
 
@@ -78,12 +81,12 @@ def test_a_visit_that_poor_vision_limited_is_neither_screened_nor_learnt_from(de
     set_notes(demo_study, visit.id, {"vision": True}, "")
     found = visit_result(demo_study, visit.id)
     assert (found.screen, "limited by poor vision" in found.why_no_screen) == (None, True)
-    assert train_study(demo_study).left_out == {"limited by a noted condition": 1}
+    assert train_study(demo_study).left_out == {"limited, refused or spoilt": 1}
 
 
 def test_a_visit_without_part_b_has_no_screen(demo_study):
     found = give(demo_study, 1)
-    assert (found.screen, "no finished part B" in found.why_no_screen) == (None, True)
+    assert (found.screen, "no valid part B" in found.why_no_screen) == (None, True)
 
 
 def test_the_first_finished_attempt_counts_and_all_are_kept(demo_study):

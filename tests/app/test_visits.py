@@ -12,13 +12,14 @@ from tests.traces import TRAILS
 from trailpen.analysis.errors import AnalysisError
 from trailpen.analysis.trail.catalogue import built_in_sheet
 from trailpen.analysis.trail.score import Counts
+from trailpen.analysis.trail.typed_times import parse_seconds
 from trailpen.app.errors import InputError
 from trailpen.app.files.sheets import find_sheet
 from trailpen.app.operations.finding import find_visit
+from trailpen.app.operations.measuring import measures_of
 from trailpen.app.operations.results import visit_result
 from trailpen.app.operations.reviews import Reviewing, agreement
-from trailpen.app.operations.scores import measures_of, score_block
-from trailpen.app.operations.stopwatch import parse_seconds
+from trailpen.app.operations.scores import score_block
 from trailpen.app.recording.aligner import Aligner
 from trailpen.app.recording.desk import Desk
 from trailpen.app.recording.opening import PenChoice
@@ -55,7 +56,7 @@ def test_times_as_people_type_them(text, seconds):
 
 @pytest.mark.parametrize("text", ["1:5", "1:75", "-3", "nan", "1,234", "1 23"])
 def test_an_unclear_time_is_refused(text):
-    with pytest.raises(InputError, match="not a time"):
+    with pytest.raises(AnalysisError, match="not a time"):
         parse_seconds(text)
 
 
@@ -131,7 +132,7 @@ def test_retests_repeat_the_form_unless_the_study_rotates(study, rotate, forms):
 def test_a_review_is_kept_beside_the_automatic_score_and_used_everywhere(study):
     replay(study, "errors")
     (block,), review = blocks(study), on_p1("review", study, "--block", 1)
-    measures_of(study, block)
+    measures_of(study, [block.visit_id])
     events = result(*review)["events"]
     start_s, end_s = (event["time_s"] for event in events if event["kind"] in ("start", "end"))
     assert [event["number"] for event in events if event["kind"] == "error"] == [1, 2, 3]
@@ -142,7 +143,7 @@ def test_a_review_is_kept_beside_the_automatic_score_and_used_everywhere(study):
     assert (found["errors"], found["automatic"]["errors"], found["completion_s"]) == (1, 3, time_s)
     (shown,) = visit_result(study, block.visit_id).blocks
     assert shown.features["completion_s"] == time_s
-    assert measures_of(study, blocks(study)[0]).features.measures["completion_s"] == time_s
+    assert measures_of(study, [block.visit_id])[block.visit_id][0].features.measures["completion_s"] == time_s
     replay(study, "clean")
     output(*on_p1("review", study, "--block", 2, "--accept"))
     agreed = {

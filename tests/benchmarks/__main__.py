@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-NAMES = ("drawing", "scoring", "decoding", "commands", "accuracy", "stream")
+NAMES = ("drawing", "scoring", "decoding", "commands", "accuracy", "screen", "statistics", "stream")
 
 
 def main(names):

@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 from tests.benchmarks.timing import SHEET, seconds, simulated_trace
-from trailpen.analysis.trail.features import block_features
+from trailpen.analysis.trail.features import trace_features
 from trailpen.analysis.trail.scoring import score_trace
 
 
@@ -17,6 +17,6 @@ def run(rng, folder):
         for what, works in {
             "scoring": [partial(score_trace, trace, SHEET) for trace in traces],
             "scoring, sheet moved": [partial(score_trace, trace, SHEET) for trace in moved],
-            "features": [partial(block_features, trace) for trace in traces],
+            "features": [partial(trace_features, trace) for trace in traces],
         }.items():
             yield f"{what}, {samples:,} samples", f"{1000 * max(map(seconds, works)):.0f} ms"

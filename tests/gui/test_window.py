@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 
@@ -5,7 +7,6 @@ from tests.commands import PASSPHRASE
 from tests.gui.user import ink_pixels, texts
 from tests.shared import DATA, needs_shared
 from trailpen.app.gui.canvas import Canvas
-from trailpen.app.gui.results.screen_panel import ScreenPanel
 from trailpen.app.recording.desk import Step
 from trailpen.app.study.participants import list_participants
 
@@ -16,7 +17,7 @@ def test_register_align_four_blocks_and_result_from_hid_bytes_and_keys_alone(
     user.sign_in("Alt+O", cohort_study.access.folder, PASSPHRASE)
     workspace = window.workspace
     user.press("Ctrl+4", "Alt+T")
-    user.wait(lambda: workspace.model.validation.rowCount() == 5)
+    user.wait(lambda: workspace.model.view.table.rowCount() >= 5)
 
     user.press("Ctrl+1", "Alt+N")
     user.type("P-001", "<b>Li</b>", "1950", "", "12")
@@ -52,9 +53,9 @@ def test_register_align_four_blocks_and_result_from_hid_bytes_and_keys_alone(
     assert [block.scored.counts.targets_reached for block in blocks] == [8, 25, 8, 25]
     assert not any(block.scored.score.sheet_moved or block.scored.score.early_start for block in blocks)
     assert [block.features["pressure_mean"] for block in blocks] == pytest.approx([0.5] * 4, abs=1e-3)
-    shown = texts(workspace.results.findChild(ScreenPanel))
-    assert sum(int(text[:-1]) for text in shown if text.endswith("%")) == pytest.approx(100, abs=1)
-    assert {"Healthy", "MCI", "Alzheimer's"} <= set(shown)
+    shown = re.search(r"Healthy (\d+)% · MCI (\d+)% · Alzheimer's (\d+)%", " ".join(texts(workspace.results)))
+    assert sum(map(int, shown.groups())) == pytest.approx(100, abs=1)
+    assert workspace.results.result.screen.forest.scope.kind != "full"  # this is another tablet
 
 
 @needs_shared
@@ -66,6 +67,7 @@ def test_a_real_wacom_circle_is_drawn_live_and_in_the_results(window, user, stud
     user.wait_for(Step.ENDED)
     user.press("O")
     user.wait(lambda: window.workspace.results.result)
+    user.press("Alt+A")
     ink = ink_pixels(window.workspace.results.findChild(Canvas))
     radii = np.hypot(*(ink - (ink.min(axis=0) + ink.max(axis=0)) / 2).T)
     assert radii.mean() > 30
@@ -120,7 +122,7 @@ def test_a_duplicate_and_typing_over_someone_are_each_warned_of_once(window, use
 def test_the_demo_plays_a_visit_through_to_a_marked_screen(window, user, demo_study):
     window.start_demo(demo_study.access.folder, speed=500)
     user.wait(lambda: window.workspace and window.workspace.results.result)
-    assert any("simulated people" in text for text in texts(window.workspace.results.findChild(ScreenPanel)))
+    assert any(text.startswith("Simulated") for text in texts(window.workspace.results))
     for at in range(window.workspace.tabs.count()):
         window.workspace.tabs.setCurrentIndex(at)
         assert window.minimumSizeHint().boundedTo(window.size()) == window.minimumSizeHint()

@@ -6,10 +6,10 @@ from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from trailpen.analysis.trail.score import Counts
+from trailpen.analysis.trail.typed_times import parse_seconds
 from trailpen.app.errors import InputError
 from trailpen.app.gui.dialog import Dialog, form
 from trailpen.app.gui.widgets import choice, label
-from trailpen.app.operations.stopwatch import parse_seconds
 from trailpen.app.recording.desk import Desk
 from trailpen.app.study.blocks import StopReason
 from trailpen.app.study.visits import CONDITIONS, MAX_NOTE_LENGTH, Visit

@@ -55,7 +55,7 @@ class Guidance(QObject):
             text = f"{saved} {desk.attempt.block.fault or ''}"
             return Advice(self.tr("{}: why was it stopped?").format(title), text)
         counted = desk.counted(desk.sheet)
-        text = " ".join(self.remarks(desk.attempt, counted is desk.attempt)) or self.tr("Saved.")
+        text = " ".join(desk.attempt.remarks(counted is desk.attempt)) or self.tr("Saved.")
         action = "" if desk.is_last else self.tr("Next sheet")
         if desk.needs_repeat:
             action = self.tr("Repeat on a fresh sheet")
@@ -88,38 +88,6 @@ class Guidance(QObject):
         if attempt.completed:
             return self.tr("finished in {}").format(attempt.time_text)
         return self.tr("interrupted") if attempt.block.status == "interrupted" else attempt.time_text
-
-    def remarks(self, attempt: ScoredBlock, counts: bool) -> list[str]:
-        score, block, timing = attempt.score, attempt.block, attempt.block.timing
-        remarks = (
-            (attempt.why_invalid, self.tr("It does not count, because {}.").format(attempt.why_invalid)),
-            (attempt.is_valid and not counts, self.tr("An earlier attempt counts.")),
-            (block.status != "interrupted" and block.fault, block.fault or ""),
-            (
-                attempt.is_valid and attempt.stop_reason == "cognitive",
-                self.tr("Stopped: the person could not do it."),
-            ),
-            (block.setup and not attempt.trace.down.any(), self.tr("No pen contact was recorded.")),
-            (
-                score and score.sheet_moved,
-                self.tr("The sheet had moved; the score is for where it really lay."),
-            ),
-            (
-                score and score.early_start,
-                self.tr("The pen set off before the signal, which started the clock."),
-            ),
-            (
-                timing and timing.gaps,
-                self.tr("About {} samples were lost.").format(timing and timing.lost_samples),
-            ),
-            (
-                timing and timing.pen_stuck,
-                self.tr("The pen stayed down with no pressure, so lifts may be missing."),
-            ),
-            (block.typed, self.tr("Timed by stopwatch.")),
-            (block.review, self.tr("Reviewed.")),
-        )
-        return [remark for applies, remark in remarks if applies]
 
     def _aligning(self, sheet: Sheet, aligner: Aligner) -> Advice:
         due = aligner.due

@@ -4,8 +4,9 @@ import math
 
 from PySide6.QtWidgets import QGridLayout, QWidget
 
+from trailpen.analysis.findings import NOTHING
 from trailpen.analysis.trail.score import Counts
-from trailpen.app.gui.widgets import NOTHING, bar, column, label, row
+from trailpen.app.gui.widgets import bar, column, label, row
 
 
 class ScorePanel(QWidget):

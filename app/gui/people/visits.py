@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QWidget
 from trailpen.analysis.screen.case import LABELS
 from trailpen.app.gui.desk.dialogs import NotesDialog
 from trailpen.app.gui.dialog import Dialog
+from trailpen.app.gui.people.assessment_dialog import AssessmentDialog
 from trailpen.app.gui.people.move_dialog import MoveDialog
 from trailpen.app.gui.widgets import STRETCH, button, choice, column, fill, label, row, table
 from trailpen.app.study.blocks import blocks_of
@@ -42,7 +43,15 @@ class VisitList(QWidget):
         self.move_button = button(
             self.tr("&Move to another person…"), lambda: self._ask(MoveDialog(self, study, self._selected()))
         )
-        buttons = row(self.result_button, self.continue_button), row(self.notes_button, self.move_button)
+        self.scores_button = button(
+            self.tr("MMSE and &other scores…"),
+            lambda: self._ask(AssessmentDialog(self, study, self._selected())),
+        )
+        buttons = (
+            row(self.result_button, self.continue_button),
+            row(self.scores_button, self.notes_button),
+            self.move_button,
+        )
         self._actions.setLayout(column(diagnosis, *buttons))
         self._empty = label(self.tr("No visits yet. Start a new one to give the test."), "muted")
         self.setLayout(column(label(self.tr("Visits"), "heading"), self._empty, self.table, self._actions))

@@ -1,12 +1,11 @@
 """Scores and features: a row for each measure, and a column for each block."""
 
-import math
-
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QHeaderView, QTableWidget, QTableWidgetItem, QWidget
 
-from trailpen.analysis.trail.features import FEATURES
-from trailpen.app.gui.widgets import NOTHING, column, label, table
+from trailpen.analysis.findings import NOTHING
+from trailpen.analysis.trail.definitions import FEATURES, VISIT_FEATURES
+from trailpen.app.gui.widgets import column, label, table
 from trailpen.app.operations.results import BlockResult, VisitResult
 
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
@@ -17,14 +16,11 @@ class MeasureTable(QWidget):
         super().__init__()
         counts = {
             "targets_reached": self.tr("Targets reached"),
-            "errors": self.tr("Errors"),
-            "set_shifting_errors": self.tr("    set-shifting"),
-            "sequencing_errors": self.tr("    sequencing"),
-            "skips": self.tr("    skips"),
+            "set_shifting_errors": self.tr("Set-shifting errors"),
+            "sequencing_errors": self.tr("Sequencing errors"),
+            "skips": self.tr("Skips"),
             "near_misses": self.tr("Near misses"),
             "first_minute_targets": self.tr("Targets in the first minute"),
-            "pen_lifts": self.tr("Pen lifts"),
-            "prompts_due": self.tr("Prompts due"),
         }
         self.table = grid = table([title.replace(", ", "\n") for title in titles])
         grid.setAccessibleName(self.tr("Scores and features"))
@@ -36,18 +32,17 @@ class MeasureTable(QWidget):
         grid.verticalHeader().setMinimumSectionSize(16)
         grid.verticalHeader().setDefaultSectionSize(22)
         grid.verticalHeader().show()
-        for at, name in enumerate([*counts, *FEATURES]):
+        for at, name in enumerate([*[*FEATURES][:2], *counts, *[*FEATURES][2:]]):
             feature = FEATURES.get(name)
-            heading = QTableWidgetItem(f"{feature.label} ({feature.unit})" if feature else counts[name])
-            heading.setToolTip(feature.meaning if feature else "")
+            heading = QTableWidgetItem(feature.heading if feature else counts[name])
+            heading.setToolTip(feature.explanation if feature else "")
             grid.setVerticalHeaderItem(at, heading)
             for place, block in enumerate(result.blocks):
                 cell = QTableWidgetItem(_text(block, name))
                 cell.setTextAlignment(_RIGHT)
                 grid.setItem(at, place, cell)
-        contrasts = self.tr("B minus A: {}      B over A: {}").format(
-            _number(result.contrasts["b_minus_a_s"], 1, " s"), _number(result.contrasts["b_over_a"], 2)
-        )
+        named = ((VISIT_FEATURES[name], value) for name, value in result.contrasts.items())
+        contrasts = "      ".join(f"{feature.heading}: {feature.text(value)}" for feature, value in named)
         self.setLayout(column(grid, label(contrasts, "strong")))
 
 
@@ -55,10 +50,6 @@ def _text(block: BlockResult, name: str) -> str:
     if name == "completion_s":
         return block.scored.time_text.removesuffix(" s")
     if name in FEATURES:
-        return _number(block.features.get(name, math.nan), FEATURES[name].decimals)
+        return FEATURES[name].text(block.features.get(name))
     count = block.scored.summary().get(name)
     return NOTHING if count is None else str(count)
-
-
-def _number(value: float, decimals: int, unit: str = "") -> str:
-    return NOTHING if math.isnan(value) else f"{value:.{decimals}f}{unit}"

@@ -1,118 +1,93 @@
-"""One visit's traces, scores, features and screen."""
+"""One visit's result: its summary, or all its attempts and measures."""
 
-from collections import Counter
 from functools import partial
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFrame, QGridLayout, QScrollArea, QWidget
+from PySide6.QtWidgets import QTabBar, QWidget
 
-from trailpen.app.gui.canvas import Canvas
-from trailpen.app.gui.desk.guidance import Guidance
+from trailpen.app.files.disk import write_whole
+from trailpen.app.gui.dialog import Dialog
+from trailpen.app.gui.file_dialogs import file_to_write
 from trailpen.app.gui.jobs import Jobs
-from trailpen.app.gui.results.measure_table import MeasureTable
-from trailpen.app.gui.results.screen_panel import ScreenPanel
+from trailpen.app.gui.people.assessment_dialog import AssessmentDialog
+from trailpen.app.gui.results.attempts import Attempts
+from trailpen.app.gui.results.summary import Summary
 from trailpen.app.gui.review.dialog import ReviewDialog
-from trailpen.app.gui.widgets import STRETCH, Problem, button, card, centred, column, label, row
+from trailpen.app.gui.widgets import STRETCH, Slot, button, card, centred, column, label, row
+from trailpen.app.operations import brief
 from trailpen.app.operations.results import BlockResult, VisitResult, visit_result
 from trailpen.app.study.participants import Participant, get_participant
 from trailpen.app.study.study import Study
-from trailpen.app.study.visits import CONDITIONS, Visit, get_visit
+from trailpen.app.study.visits import get_visit
 from trailpen.app.worker import Job, in_study
 
 
 class ResultsTab(QWidget):
     def __init__(self, study: Study, jobs: Jobs) -> None:
         super().__init__()
-        self._study, self._jobs, self._guidance = study, jobs, Guidance(self)
-        self._page = QWidget()
-        self._layout = column(self._page)
-        self.setLayout(self._layout)
+        self._study, self._jobs, self._page = study, jobs, Slot()
+        self.views = QTabBar(drawBase=False)
+        self.views.addTab(self.tr("&Summary"))
+        self.views.addTab(self.tr("&All attempts and measures"))
+        self.views.currentChanged.connect(self._show_view)
+        self._setting, self._badge = label(wrap=False), label(brief.SIMULATED, "badge", wrap=False)
+        self.scores_button = button(self.tr("&MMSE and other scores…"), self._enter_scores)
+        self.pdf_button = button(self.tr("Save as &PDF…"), self._save_pdf, "primary")
+        self._saved = label(role="muted", wrap=False)
+        self._head, self._foot = QWidget(), QWidget()
+        self._head.setLayout(row(self.views, STRETCH, self._setting, self.scores_button, self.pdf_button))
+        self._foot.setLayout(row(label(brief.NOTICE, "muted", wrap=False), STRETCH, self._saved, self._badge))
+        self.setLayout(layout := column(self._head, self._page, self._foot, margin=10))
+        layout.setSpacing(6)
+        layout.setStretch(1, 1)
         self.show_visit(None)
 
     def show_visit(self, visit_id: str | None) -> None:
         self.visit_id = visit_id
         self.participant: Participant | None = None
         self.result: VisitResult | None = None
-        if visit_id is None:
-            self._show_text(self.tr("Choose a visit under Participants, and show its result."))
-            return
-        self.participant = get_participant(self._study, get_visit(self._study, visit_id).participant_id)
-        self._show_text(self.tr("Measuring the visit…"))
-        work = partial(in_study, self._study.access, partial(visit_result, visit_id=visit_id))
-        self._jobs.submit(Job(work, self._show_result, partial(self._show_error, visit_id)))
+        self._head.hide()
+        self._foot.hide()
+        text = self.tr("Choose a visit under Participants, and show its result.")
+        if visit_id:
+            text = self.tr("Measuring the visit…")
+            self.participant = get_participant(self._study, get_visit(self._study, visit_id).participant_id)
+            work = partial(in_study, self._study.access, partial(visit_result, visit_id=visit_id))
+            self._jobs.submit(Job(work, self._show_result, partial(self._show_error, visit_id)))
+        self._page.hold(centred(label(text, "lead", wrap=False)))
 
     def _show_error(self, visit_id: str, error: Exception) -> None:
         if visit_id == self.visit_id:
-            self._show_page(centred(card(label(str(error), "problem"), width=640)))
-
-    def _show_text(self, text: str) -> None:
-        self._show_page(centred(label(text, "lead", wrap=False)))
-
-    def _show_page(self, page: QWidget) -> None:
-        self._layout.replaceWidget(self._page, page)
-        self._page.hide()
-        self._page.deleteLater()
-        self._page = page
+            self._page.hold(centred(card(label(str(error), "problem"), width=640)))
 
     def _show_result(self, result: VisitResult) -> None:
-        if result.visit.id != self.visit_id:
-            return
-        self.result = result
-        titles = self._titles(result)
-        traces = QWidget()
-        grid = QGridLayout(traces)
-        grid.setContentsMargins(0, 0, 0, 0)
-        for at, (block, title) in enumerate(zip(result.blocks, titles, strict=True)):
-            grid.addWidget(self._trace(block, title, at + 1), *divmod(at, 2))
-        scroller = QScrollArea(widgetResizable=True)
-        scroller.setFrameShape(QFrame.Shape.NoFrame)
-        scroller.setWidget(traces)
-        heading = (
-            self.tr("Visit of {}, with simulated blocks") if result.simulated else self.tr("Visit of {}")
-        )
-        notes, noted = Problem(), self._notes(result.visit)
-        notes.tell(noted and self.tr("Examiner's notes: {}").format(noted))
-        measures = column(notes, card(ScreenPanel(result)), MeasureTable(result, titles))
-        measures.setStretch(2, 1)
-        layout = row(
-            column(label(heading.format(result.visit.when), "strong"), scroller), measures, margin=12
-        )
-        layout.setStretch(0, 2)
-        layout.setStretch(1, 3)
-        page = QWidget()
-        page.setLayout(layout)
-        self._show_page(page)
+        if result.visit.id == self.visit_id:
+            self.result = result
+            self._setting.setText(brief.setting(result))
+            self._badge.setVisible(brief.is_simulated(result))
+            self._saved.clear()
+            self._head.show()
+            self._foot.show()
+            self._show_view()
+
+    def _show_view(self) -> None:
+        if result := self.result:
+            self._page.hold(Attempts(result, self._review) if self.views.currentIndex() else Summary(result))
 
     def _review(self, block: BlockResult) -> None:
-        dialog = ReviewDialog(self, self._study, block.scored.block)
+        self._ask(ReviewDialog(self, self._study, block.scored.block))
+
+    def _enter_scores(self) -> None:
+        assert self.visit_id
+        self._ask(AssessmentDialog(self, self._study, get_visit(self._study, self.visit_id)))
+
+    def _ask(self, dialog: Dialog) -> None:
         dialog.accepted.connect(lambda: self.show_visit(self.visit_id))
         dialog.open()
 
-    def _notes(self, visit: Visit) -> str:
-        noted = [
-            (self.tr("limited by {}") if limited else self.tr("{}, not limiting")).format(CONDITIONS[name])
-            for name, limited in visit.conditions.items()
-        ]
-        return "; ".join(filter(None, [*noted, visit.note]))
+    def _save_pdf(self) -> None:
+        """The name that it offers holds no name or ID, since the desktop keeps lists of recent files."""
+        from trailpen.app.render.result_page import result_pdf
 
-    def _titles(self, result: VisitResult) -> list[str]:
-        """Numbered where a sheet was attempted more than once."""
-        names = [block.scored.block.sheet.title for block in result.blocks]
-        attempts = Counter(names)
-        return [
-            self.tr("{}, try {}").format(name, names[: at + 1].count(name)) if attempts[name] > 1 else name
-            for at, name in enumerate(names)
-        ]
-
-    def _trace(self, block: BlockResult, title: str, number: int) -> QWidget:
-        canvas = Canvas()
-        canvas.show_block(block.scored)
-        remarks = self._guidance.remarks(block.scored, block.counts)
-        caption = label("\n".join([f"{title}: {self._guidance.outcome(block.scored)}", *remarks]))
-        caption.setAlignment(Qt.AlignmentFlag.AlignHCenter)
-        review = button(self.tr("&{} Review…").format(number), partial(self._review, block))
-        holder = QWidget()
-        holder.setLayout(layout := column(canvas, caption, row(STRETCH, review, STRETCH)))
-        layout.setSpacing(3)
-        layout.setStretch(0, 1)
-        return holder
+        if (result := self.result) and (path := file_to_write(self, "trail-making.pdf", "PDF (*.pdf)")):
+            write_whole(path, result_pdf(result, self._study.settings.paper), replace=True)
+            self._saved.setText(self.tr("Saved as {}").format(path.name))

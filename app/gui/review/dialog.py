@@ -7,12 +7,13 @@ from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QAbstractItemView, QGridLayout, QHeaderView, QLineEdit, QWidget
 
+from trailpen.analysis.findings import NOTHING
 from trailpen.analysis.trail.score import Counts
 from trailpen.app.errors import USER_ERRORS
 from trailpen.app.gui.desk.dialogs import reason_texts
 from trailpen.app.gui.dialog import Dialog, form
 from trailpen.app.gui.review.player import Player
-from trailpen.app.gui.widgets import NOTHING, button, choice, column, fill, label, table
+from trailpen.app.gui.widgets import button, choice, column, fill, label, table
 from trailpen.app.operations.reviews import Reviewing
 from trailpen.app.study.blocks import Block
 from trailpen.app.study.study import Study

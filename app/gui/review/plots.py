@@ -5,10 +5,10 @@ import pyqtgraph
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
-from trailpen.analysis.trail.clock import speed_profile
+from trailpen.analysis.trail.motion import motion_of
 from trailpen.analysis.trail.trace import Trace
-from trailpen.app.gui import theme
 from trailpen.app.gui.widgets import column
+from trailpen.app.render import colours
 
 
 class TimePlots(QWidget):
@@ -17,9 +17,9 @@ class TimePlots(QWidget):
 
     def __init__(self, trace: Trace, origin_s: float, length_s: float) -> None:
         super().__init__()
-        speed_s, speed = speed_profile(trace)
+        motion = motion_of(trace.in_order())
         series = (
-            (self.tr("Speed<br>(mm/s)"), speed_s, speed),
+            (self.tr("Speed<br>(mm/s)"), motion.time_s, motion.speed_mm_s),
             (self.tr("Pressure<br>(0-1)"), trace.time_s, np.where(trace.down, trace.pressure, np.nan)),
         )
         canvas = pyqtgraph.GraphicsLayoutWidget()
@@ -30,25 +30,25 @@ class TimePlots(QWidget):
             plot = canvas.addPlot(row=at, col=0, enableMenu=False)
             plot.setMouseEnabled(False, False)
             plot.hideButtons()
-            plot.setLabel("left", name, color=theme.TEXT)
+            plot.setLabel("left", name, color=colours.TEXT)
             plot.getAxis("left").setWidth(72)
             plot.getAxis("left").setStyle(maxTickLevel=0)
             for side in ("left", "bottom"):
-                plot.getAxis(side).setTextPen(theme.MUTED)
+                plot.getAxis(side).setTextPen(colours.MUTED)
                 plot.getAxis(side).enableAutoSIPrefix(False)
             plot.setRange(xRange=(0, length_s or 1), yRange=(0, np.nanmax(values, initial=1)), padding=0.01)
             plot.addItem(
-                pyqtgraph.PlotCurveItem(time_s - origin_s, values, pen=theme.ACCENT, connect="finite")
+                pyqtgraph.PlotCurveItem(time_s - origin_s, values, pen=colours.ACCENT, connect="finite")
             )
             mark = pyqtgraph.InfiniteLine(
-                0, pen=pyqtgraph.mkPen(theme.WRONG, width=2), movable=True, bounds=(0, length_s)
+                0, pen=pyqtgraph.mkPen(colours.WRONG, width=2), movable=True, bounds=(0, length_s)
             )
             mark.sigDragged.connect(self._dragged)
             plot.addItem(mark)
             self._marks.append(mark)
         plot.getAxis("left").setTickSpacing(0.5, 0.5)
         canvas.getItem(0, 0).getAxis("bottom").setStyle(showValues=False)
-        plot.setLabel("bottom", self.tr("Time since recording began (s)"), color=theme.TEXT)
+        plot.setLabel("bottom", self.tr("Time since recording began (s)"), color=colours.TEXT)
         canvas.ci.layout.setRowStretchFactor(0, 3)
         canvas.ci.layout.setRowStretchFactor(1, 5)
         self.setLayout(column(canvas))

@@ -8,9 +8,9 @@ from PySide6.QtWidgets import QTableWidget, QTableWidgetItem, QWidget
 
 from trailpen.analysis.trail.sheet import Target
 from trailpen.analysis.trail.teaching import on_page, placed
-from trailpen.app.gui import theme
 from trailpen.app.gui.canvas import Canvas
 from trailpen.app.gui.widgets import fill, row, table
+from trailpen.app.render import colours
 from trailpen.app.render.sheet import outline, paint_targets
 
 _NUMBERS = ("x_mm", "y_mm", "radius_mm")
@@ -74,9 +74,9 @@ class _Page(Canvas):
         targets, current = self._editor.targets, self._editor.table.currentRow()
         with self.painter_in_mm(self) as painter:
             self._paint_route(painter, [QPointF(t.x_mm, t.y_mm) for t in targets if t.order])
-            paint_targets(painter, targets, QColor(theme.TEXT))
+            paint_targets(painter, targets, QColor(colours.TEXT))
             if 0 <= current < len(targets):
-                painter.setPen(QPen(QColor(theme.DUE), 1.2))
+                painter.setPen(QPen(QColor(colours.DUE), 1.2))
                 painter.drawPath(outline(targets[current], 2))
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
@@ -92,7 +92,7 @@ class _Page(Canvas):
             self._editor.replace(current, placed(self._editor.targets[current], at.x(), at.y()))
 
     def _paint_route(self, painter: QPainter, points: list[QPointF]) -> None:
-        painter.setPen(QPen(QColor(theme.LINE), 0.8))
+        painter.setPen(QPen(QColor(colours.LINE), 0.8))
         painter.drawPolyline(points)
 
 

@@ -1,13 +1,14 @@
 """How the study gives its test, and saving its sheets to print."""
 
 from dataclasses import replace
-from pathlib import Path
 
-from PySide6.QtWidgets import QCheckBox, QFileDialog, QSpinBox, QWidget
+from PySide6.QtWidgets import QCheckBox, QSpinBox, QWidget
 
+from trailpen.analysis.norms.catalogue import norms_for
 from trailpen.analysis.trail.catalogue import FORMS, TESTS, built_in_sheets
 from trailpen.app.files.disk import write_whole
 from trailpen.app.gui.dialog import Dialog, form
+from trailpen.app.gui.file_dialogs import file_to_write
 from trailpen.app.gui.widgets import choice, label
 from trailpen.app.render.pdf import sheets_pdf
 from trailpen.app.study.settings import LIMITS_S, PAPERS_MM
@@ -20,6 +21,7 @@ class SettingsDialog(Dialog):
         super().__init__(parent, parent.tr("Study settings"), 560)
         self._study, now = study, study.settings
         self.limit_a, self.limit_b = (self._limit(limit_s) for limit_s in (now.limit_a_s, now.limit_b_s))
+        self.norm = choice(norms_for(now.test), value=now.norm)
         retests = {
             False: self.tr("Repeat the same form"),
             True: self.tr("Rotate through {} forms").format(FORMS),
@@ -32,6 +34,7 @@ class SettingsDialog(Dialog):
         self.built_in.setEnabled(bool(own))
         fields = form(
             (self.tr("Test"), label(TESTS[now.test])),
+            (self.tr("&Norm"), self.norm),
             (self.tr("Time limit, part &A"), self.limit_a),
             (self.tr("Time &limit, part B"), self.limit_b),
             (self.tr("&Retests"), self.retests),
@@ -45,6 +48,7 @@ class SettingsDialog(Dialog):
     def apply(self) -> None:
         settings = replace(
             self._study.settings,
+            norm=self.norm.currentData(),
             limit_a_s=self.limit_a.value() or None,
             limit_b_s=self.limit_b.value() or None,
             rotate_forms=self.retests.currentData(),
@@ -80,8 +84,8 @@ class PrintDialog(Dialog):
             self.form.currentData(),
         )
         name = f"trailpen-{settings.test}-form{number}.pdf"
-        if file := QFileDialog.getSaveFileName(self, self.windowTitle(), name, "PDF (*.pdf)")[0]:
+        if path := file_to_write(self, name, "PDF (*.pdf)"):
             write_whole(
-                Path(file), sheets_pdf(built_in_sheets(settings.test, number), settings.paper), replace=True
+                path, sheets_pdf(built_in_sheets(settings.test, number), settings.paper), replace=True
             )
             self._study.change_settings(settings)

@@ -1,4 +1,5 @@
--- Format 1. Ids are UUIDs, so that studies can merge. Dates and times are ISO 8601, local, with the offset.
+-- Each file brings a study to its format from the one before, and a new study runs them all.
+-- Ids are UUIDs, so that studies can merge. Dates and times are ISO 8601, local, with the offset.
 
 CREATE TABLE study (
     id TEXT PRIMARY KEY,
@@ -89,24 +90,4 @@ CREATE TABLE tablets (
     device_key TEXT PRIMARY KEY,
     alignment TEXT,
     threshold REAL NOT NULL DEFAULT 0
-);
-
--- Recomputed whenever the stamp differs.
-CREATE TABLE measures (
-    block_id TEXT PRIMARY KEY REFERENCES blocks,
-    stamp TEXT NOT NULL,
-    data TEXT NOT NULL
-);
-
-CREATE TABLE models (
-    id TEXT PRIMARY KEY,
-    trained_at TEXT NOT NULL,
-    data BLOB NOT NULL
-);
-
-CREATE TABLE held_out (
-    model_id TEXT NOT NULL REFERENCES models,
-    visit_id TEXT NOT NULL REFERENCES visits,
-    probabilities TEXT NOT NULL,
-    PRIMARY KEY (model_id, visit_id)
 );

@@ -1,0 +1,1 @@
+"""Where a completion time stands among healthy people, and whether it has changed."""

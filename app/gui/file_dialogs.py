@@ -1,0 +1,30 @@
+"""Asking for files. Each gives None if the user thinks better of it."""
+
+from pathlib import Path
+
+from PySide6.QtCore import QCoreApplication
+from PySide6.QtWidgets import QFileDialog, QWidget
+
+
+def table_to_read(parent: QWidget) -> Path | None:
+    kinds = QCoreApplication.translate("files", "Tables (*.csv *.tsv *.txt *.xlsx);;All files (*)")
+    return file_to_read(parent, kinds)
+
+
+def file_to_read(parent: QWidget, kinds: str = "") -> Path | None:
+    return _path(QFileDialog.getOpenFileName(parent, filter=kinds)[0])
+
+
+def file_to_write(parent: QWidget, name: str, kinds: str = "") -> Path | None:
+    """The user has agreed to replace it, if it exists."""
+    return _path(QFileDialog.getSaveFileName(parent, dir=name, filter=kinds)[0])
+
+
+def folder_to_make(parent: QWidget, name: str) -> Path | None:
+    caption = QCoreApplication.translate("files", "Name a new folder")
+    option = QFileDialog.Option.DontConfirmOverwrite
+    return _path(QFileDialog.getSaveFileName(parent, caption, name, options=option)[0])
+
+
+def _path(text: str) -> Path | None:
+    return Path(text) if text else None

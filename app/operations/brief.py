@@ -1,0 +1,176 @@
+"""A visit's result in words, for someone with two minutes. The Results tab and the PDF both show this."""
+
+import math
+from typing import NamedTuple
+
+from trailpen.analysis.findings import Plot, Series
+from trailpen.analysis.screen.case import UNFINISHED_S, label_text
+from trailpen.analysis.screen.model import Reason
+from trailpen.analysis.screen.scope import KIND_TEXTS
+from trailpen.analysis.statistics.mmse.person import band, mmse_profile
+from trailpen.analysis.trail.definitions import ALL_FEATURES, ROLE_TITLES, VISIT_FEATURES
+from trailpen.app.operations.models import mix_text, model_title
+from trailpen.app.operations.results import VisitResult
+from trailpen.app.operations.scores import ScoredBlock
+from trailpen.app.study.visits import CONDITIONS
+
+NOTICE = "A research and screening aid, not a diagnosis or a certified medical device."
+SIMULATED = "Simulated: no evidence about real people"
+_DAYS_IN_MONTH = 365.25 / 12
+
+
+class Section(NamedTuple):
+    heading: str
+    lines: list[str]
+    #: In smaller type.
+    note: str = ""
+
+
+def is_simulated(result: VisitResult) -> bool:
+    return result.simulated or bool(result.screen and result.screen.card.simulated)
+
+
+def setting(result: VisitResult) -> str:
+    age = result.participant.age_years(result.visit.day)
+    schooling = result.participant.education_years
+    facts = [f"Visit of {result.visit.day}", f"age {age:.0f}" * (not math.isnan(age))]
+    return ", ".join(filter(None, [*facts, "" if schooling is None else f"{schooling:g} years of education"]))
+
+
+def validity(result: VisitResult) -> Section:
+    noted = [
+        f"{CONDITIONS[n].capitalize()}, not limiting."
+        for n, did in result.visit.conditions.items()
+        if not did
+    ]
+    noted += [f"Examiner's note: {result.visit.note}"] if result.visit.note else []
+    if result.why_withheld:
+        return Section("Not valid: no norms and no screen", [result.why_withheld, *noted])
+    remarks = [
+        f"{part.scored.block.sheet.title}: {' '.join(said)}"
+        for part in result.parts.values()
+        if (said := part.scored.remarks(part.counts))
+    ]
+    tries = sum(not block.counts and not block.scored.block.sheet.practice for block in result.blocks)
+    remarks += [f"Other attempts, which do not count: {tries}."] if tries else []
+    lacking = " and ".join(ROLE_TITLES[role] for role in "ab" if role not in result.parts)
+    return Section(f"Incomplete: {lacking} not given" if lacking else "Valid test", [*remarks, *noted])
+
+
+def scores(result: VisitResult) -> Section:
+    found, lines = result.comparison, []
+    for role, part in result.parts.items():
+        standing = f", {found.standings[role].text}" if role in found.standings else ""
+        lines.append(
+            f"{part.scored.block.sheet.title}: {part.scored.time_text}{standing}{_counts(part.scored)}"
+        )
+    if not math.isnan(result.contrasts["b_over_a"]):
+        texts = (f"{VISIT_FEATURES[n].label}: {_amount(n, value)}" for n, value in result.contrasts.items())
+        lines.append("; ".join(texts))
+    norm = f"Norm: {found.norm}{', approximate on these sheets' * found.approximate}." * bool(found.standings)
+    return Section("Scores", lines, f"{norm} {found.why_no_norm or ''}".strip())
+
+
+def screen(result: VisitResult) -> Section:
+    found = result.screen
+    if found is None:
+        return Section(
+            "No screen", ["The test was not valid." if result.why_withheld else result.why_no_screen or ""]
+        )
+    forest, (_, verdict, reasons) = found.forest, found.prediction
+    chances = " · ".join(f"{label_text(label)} {_percent(p)}" for label, p in found.probabilities.items())
+    lines = [chances, *map(_reason, reasons)]
+    for role, part in result.parts.items():
+        if not part.scored.completed and all(reason.feature != f"{role}_completion_s" for reason in reasons):
+            lines.append(f"{part.scored.block.sheet.title} was not finished, which is a finding in itself.")
+    note = (
+        f"{model_title(found.card)}, using {KIND_TEXTS[forest.scope.kind]} (AUC "
+        f"{forest.impairment.auc:.2f}). The probabilities follow its mix of people: "
+        f"{mix_text(forest.people)}."
+    )
+    held_out = " This person was among them, so the forest shown is one that left them out." * found.held_out
+    return Section(f"Impairment {verdict}", lines, note + held_out)
+
+
+def other_tests(result: VisitResult) -> Section | None:
+    assessment, lines = result.visit.assessment, []
+    if assessment.mmse_points:
+        profile = mmse_profile(assessment.mmse_points, assessment.mmse_maxima)
+        lines.append(profile.total_sentence)
+    elif (total := assessment.mmse_total) is not None:
+        most = sum(assessment.mmse_maxima)
+        lines.append(f"MMSE {total:g} of {most:g}: {band(30 * total / most)}.")
+    return Section("Other tests", lines) if lines else None
+
+
+def change(result: VisitResult) -> Section | None:
+    """None at a first visit."""
+    found, lines = result.comparison, []
+    for role, (*earlier, now) in found.history.items():
+        if earlier and now.visit.id == result.visit.id:
+            before, verdict = earlier[-1], found.changes.get(role)
+            was, is_now = (_time(timed.outcome.completion_s) for timed in (before, now))
+            sheets = " (another sheet)" * (before.outcome.sheet != now.outcome.sheet)
+            judged = f", {verdict.verdict}" if verdict else ""
+            lines.append(f"Part {role.upper()}: {was} on {before.visit.day}, now {is_now}{sheets}{judged}")
+    if not any(timed.visit.id != result.visit.id for times in found.history.values() for timed in times):
+        return None
+    note = "Reliable change needs two finished times, and enough controls retested on the same sheets."
+    if found.changes:
+        controls = min(judged.controls for judged in found.changes.values())
+        note = f"Against the change in {controls} retested controls, with 90% limits."
+    return Section("Change", lines, note)
+
+
+def history_plot(result: VisitResult) -> Plot:
+    """An unfinished part is marked where its time ran out, or else above the rest."""
+    history, series, notes = result.comparison.history, [], []
+    slowest_s = max((t.outcome.completion_s or 0 for times in history.values() for t in times), default=0)
+    for colour, (role, times) in enumerate(history.items()):
+        months = [(timed.visit.day - result.visit.day).days / _DAYS_IN_MONTH for timed in times]
+        times_s = [timed.outcome.completion_s or math.nan for timed in times]
+        series.append(Series("joined points", months, times_s, f"Part {role.upper()}", colour))
+        notes += [
+            (
+                month,
+                outcome.limit_s or (1.1 + 0.15 * colour) * max(slowest_s, 60),
+                f"{role.upper()} unfinished",
+            )
+            for month, (_, outcome) in zip(months, times, strict=True)
+            if outcome.completion_s is None
+        ]
+    return Plot("", "Months from this visit", "Time (s)", series, notes=notes, from_zero=True)
+
+
+def _time(completion_s: float | None) -> str:
+    return "unfinished" if completion_s is None else f"{completion_s:.0f} s"
+
+
+def _counts(scored: ScoredBlock) -> str:
+    counts, text = scored.counts, ""
+    if counts and not scored.completed and counts.targets_reached is not None:
+        text += f"; {counts.targets_reached} of {len(scored.block.sheet.route)} targets"
+    if counts and counts.errors is not None:
+        text += f"; {counts.errors} error{'s' * (counts.errors != 1)}"
+    return text
+
+
+def _reason(reason: Reason) -> str:
+    name, label = reason.feature, ALL_FEATURES[reason.feature].label
+    if reason.value == UNFINISHED_S:
+        fact = f"Part {name[0].upper()} was not finished"
+    elif name == "female":
+        fact = "The person is female" if reason.value else "The person is male"
+    else:
+        fact = f"{label} is {_amount(name, reason.value)} (controls: {_amount(name, reason.usual)})"
+    return f"{fact}: {'suggests impairment' if reason.push > 0 else 'reassuring'}"
+
+
+def _amount(name: str, value: float) -> str:
+    feature = ALL_FEATURES[name]
+    return f"{feature.text(value)} {feature.unit.replace('0-1', '')}".strip()
+
+
+def _percent(share: float) -> str:
+    """No forest is ever certain."""
+    return "< 1%" if share < 0.01 else "> 99%" if share > 0.99 else f"{share:.0%}"
