@@ -1,0 +1,1 @@
+"""Tables and traces for research, pseudonymised unless asked otherwise."""
