@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from trailpen.app.cli import demo, files, models, recording, sheets, study, tablets, visits
+from trailpen.app.cli import demo, export, files, models, recording, sheets, study, tablets, visits
 from trailpen.app.display import NO_DISPLAY, has_display
 from trailpen.app.errors import InputError
 
@@ -34,6 +34,7 @@ for command in (
     models.train,
     models.models,
     study.results,
+    export.export,
     study.verify,
     study.reset_passphrase,
     files.decode,

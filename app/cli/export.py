@@ -1,0 +1,74 @@
+"""The command that exports a study."""
+
+from datetime import date
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from trailpen.app.cli.terminal import (
+    OverwriteOption,
+    StudyOption,
+    open_study,
+    print_json,
+    shown_progress,
+    tell,
+)
+from trailpen.app.errors import InputError
+
+
+def export(
+    folder: StudyOption,
+    kind: Annotated[str, typer.Option("--format", help="csv, xlsx, sav, redcap, bids, svc or bundle.")],
+    out: Annotated[
+        Path | None, typer.Option(metavar="PATH", help="A folder, or a .csv, .xlsx, .sav or bundle file.")
+    ] = None,
+    start: Annotated[str | None, typer.Option("--from", metavar="DATE", help="The first day.")] = None,
+    end: Annotated[str | None, typer.Option("--to", metavar="DATE", help="The last day.")] = None,
+    group: Annotated[list[str] | None, typer.Option(help="A group or a diagnosis. May be repeated.")] = None,
+    participant: Annotated[list[str] | None, typer.Option(metavar="ID", help="May be repeated.")] = None,
+    identified: Annotated[
+        bool, typer.Option("--identified", help="With names, IDs, dates and notes. It is logged.")
+    ] = False,
+    everyone: Annotated[
+        bool,
+        typer.Option("--everyone", help="For an identified bundle: also those without research consent."),
+    ] = False,
+    traces: Annotated[
+        bool | None, typer.Option("--traces/--no-traces", help="For csv. Default: only in a folder.")
+    ] = None,
+    preview: Annotated[bool, typer.Option("--preview", help="Say what would be written, and stop.")] = False,
+    overwrite: OverwriteOption = False,
+) -> None:
+    """Export the visits of people with research consent, pseudonymised unless asked otherwise."""
+    from trailpen.app.exports.formats import format_named
+
+    format_named(kind := kind.lower())
+    if not (out or preview):
+        raise InputError("Give --out PATH, or --preview.")
+    days = _day("--from", start), _day("--to", end)
+    from trailpen.app.exports import exporting
+    from trailpen.app.exports.codebook import versions
+    from trailpen.app.exports.selection import Choice
+
+    choice = Choice(*days, tuple(group or ()), tuple(participant or ()), identified)
+    request = exporting.Request(kind, choice, traces, everyone)
+    with open_study(folder) as study, shown_progress() as progress:
+        if out and not preview:
+            done = exporting.export(study, request, out, overwrite, progress)
+        else:
+            done = exporting.preview(study, request, out, progress)
+    if done.warning:
+        tell(done.warning)
+    facts = {"format": kind, "out": out and str(out), "written": not preview, "identified": identified}
+    facts |= vars(done)
+    if table := done.first_rows:
+        facts["first_rows"] = [dict(zip(table.names, cells, strict=True)) for cells in table.cells()]
+    print_json({name: value for name, value in facts.items() if value is not None} | {"versions": versions()})
+
+
+def _day(option: str, text: str | None) -> date | None:
+    try:
+        return None if text is None else date.fromisoformat(text.strip())
+    except ValueError:
+        raise InputError(f"{option} cannot be {text!r}. Type the year first, as in 2024-03-27.") from None
