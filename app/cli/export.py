@@ -1,6 +1,5 @@
 """The command that exports a study."""
 
-from datetime import date
 from pathlib import Path
 from typing import Annotated
 
@@ -46,11 +45,11 @@ def export(
     format_named(kind := kind.lower())
     if not (out or preview):
         raise InputError("Give --out PATH, or --preview.")
-    days = _day("--from", start), _day("--to", end)
     from trailpen.app.exports import exporting
     from trailpen.app.exports.codebook import versions
-    from trailpen.app.exports.selection import Choice
+    from trailpen.app.exports.selection import Choice, parse_day
 
+    days = parse_day(start or ""), parse_day(end or "")
     choice = Choice(*days, tuple(group or ()), tuple(participant or ()), identified)
     request = exporting.Request(kind, choice, traces, everyone)
     with open_study(folder) as study, shown_progress() as progress:
@@ -65,10 +64,3 @@ def export(
     if table := done.first_rows:
         facts["first_rows"] = [dict(zip(table.names, cells, strict=True)) for cells in table.cells()]
     print_json({name: value for name, value in facts.items() if value is not None} | {"versions": versions()})
-
-
-def _day(option: str, text: str | None) -> date | None:
-    try:
-        return None if text is None else date.fromisoformat(text.strip())
-    except ValueError:
-        raise InputError(f"{option} cannot be {text!r}. Type the year first, as in 2024-03-27.") from None

@@ -55,6 +55,14 @@ def select(study: Study, choice: Choice, everyone: bool = False) -> Selection:
     return Selection(list(people.values()), kept, len(fitting) - len(people))
 
 
+def parse_day(text: str) -> date | None:
+    """Year first only: 03/04/2024 means different days in different countries. None if empty."""
+    try:
+        return date.fromisoformat(text.strip()) if text.strip() else None
+    except ValueError:
+        raise InputError(f"{text!r} is not a day. Type the year first, as in 2024-03-27.") from None
+
+
 def group_names(study: Study) -> list[str]:
     """The groups and diagnoses that visits have."""
     study.require("results")

@@ -12,7 +12,6 @@ from trailpen.analysis.trail.trace import Floats
 from trailpen.app.exports.columns import TRACES, Column, Row, Table
 from trailpen.app.exports.dataset import Dataset
 from trailpen.app.exports.output import Output
-from trailpen.app.files.traces import COLUMNS
 from trailpen.app.operations.scores import score_block
 from trailpen.app.parallel import in_batches
 from trailpen.app.progress import Progress
@@ -23,11 +22,11 @@ SVC_COUNTS_PER_MM, SVC_MAX_PRESSURE = 1000, 10_000
 _LIGHTEST = 1 / SVC_MAX_PRESSURE
 _FROM_LEFT, _FROM_TOP = "From the page's left edge", "Down from the page's top edge"
 SAMPLE_COLUMNS = [
-    Column(COLUMNS[0], "Time", "From the first sample", unit="s"),
-    Column(COLUMNS[1], "X", f"{_FROM_LEFT}; missing where the lifted pen was out of sight", unit="mm"),
-    Column(COLUMNS[2], "Y", f"{_FROM_TOP}; missing likewise", unit="mm"),
+    Column("time_s", "Time", "From the first sample", unit="s"),
+    Column("x_mm", "X", f"{_FROM_LEFT}; missing where the lifted pen was out of sight", unit="mm"),
+    Column("y_mm", "Y", f"{_FROM_TOP}; missing likewise", unit="mm"),
     Column(
-        COLUMNS[3], "Pressure", "0 for a lifted pen; 1 on the paper if the tablet senses none", unit="0-1"
+        "pressure", "Pressure", "0 for a lifted pen; 1 on the paper if the tablet senses none", unit="0-1"
     ),
 ]
 _SVC_COLUMNS = [
@@ -91,7 +90,7 @@ def _encoded(study: Study, block_id: str, encode: Callable[[Floats], bytes]) -> 
 
 
 def _csv(samples: Floats) -> bytes:
-    return f"{','.join(COLUMNS)}\n".encode() + sample_lines(samples, ",", "")
+    return f"{','.join(column.name for column in SAMPLE_COLUMNS)}\n".encode() + sample_lines(samples, ",", "")
 
 
 def _svc(samples: Floats) -> bytes:
