@@ -33,3 +33,30 @@ DIAGNOSES = {
 }  # fmt: skip
 #: By spelling.
 DIAGNOSIS_OF = {spelling: name for name, spellings in DIAGNOSES.items() for spelling in spellings}
+
+_OTHER_HEADINGS = {
+    "id": "record_id study_id ptid naccid rid pid participant_code code 编号",
+    "born": "date_of_birth birth_date dob born birthday birth_year year_of_birth yob birthyr 出生日期",
+    "hand": "hand handedness handed dominant_hand writing_hand 利手",
+    "consent": "research_consent consent consented",
+    "date": "visit_date date_of_visit test_date date_of_test assessment_date exam_date date 检查日期",
+    "month": "month months visit_month planned_month",
+    "mmse_total": "mmse_total mmse mmse_score naccmmse",
+    "mmse_version": "mmse_version",
+    "group": "group arm cohort 组别",
+    "depression": "depression depression_score gds cesd ces_d phq9 bdi",
+    "apoe": "apoe apoe_genotype genotype",
+    "medications": "medications medication meds drugs",
+}
+#: By the role that a column has in an import, the likeliest first.
+IMPORT_HEADINGS = {role: tuple(names.split()) for role, names in _OTHER_HEADINGS.items()} | {
+    "id": (*sorted(PERSON, key=lambda name: not name.endswith("id")), *_OTHER_HEADINGS["id"].split()),
+    "age": ("age_years", *FEATURE_HEADINGS["age_years"]),
+    "sex": FEATURE_HEADINGS["female"],
+    "education": ("education_years", *FEATURE_HEADINGS["education_years"], "教育年限"),
+    "diagnosis": DIAGNOSIS,
+    **{f"{part}_time": (f"{part}_completion_s", *FEATURE_HEADINGS[f"{part}_completion_s"]) for part in "ab"},
+    **{f"{part}_errors": FEATURE_HEADINGS[f"{part}_errors"] for part in "ab"},
+}
+NAME_HEADINGS = ("name", "full_name", "patient_name", "participant_name", "first_name", "given_name",
+                 "forename", "last_name", "family_name", "surname", "姓名")  # fmt: skip

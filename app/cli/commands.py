@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from trailpen.app.cli import demo, export, files, models, recording, sheets, study, tablets, visits
+from trailpen.app.cli import demo, export, files, imports, models, recording, sheets, study, tablets, visits
 from trailpen.app.display import NO_DISPLAY, has_display
 from trailpen.app.errors import InputError
 
@@ -33,6 +33,7 @@ for command in (
     visits.assess,
     models.train,
     models.models,
+    imports.import_pen,
     study.results,
     export.export,
     study.verify,
@@ -42,6 +43,7 @@ for command in (
     files.features,
 ):
     app.command()(command)
+app.command("import")(imports.import_table)  # no function can have this name
 
 
 @app.callback(invoke_without_command=True)

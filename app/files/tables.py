@@ -43,16 +43,18 @@ def read_table(path: Path) -> pd.DataFrame:
         delimiter = max("\t;|,", key=lambda mark: _header(_opening(text, mark))[1])
         rows = _filled(path, _text_rows(path, text, delimiter))
     at, _ = _header([cells for _, cells in rows[:_MOST_TITLE_ROWS]])
-    if len(rows) < at + 2:
+    if not (body := [row for row in rows[at + 1 :] if row[1] != rows[at][1]]):
         raise InputError(f"{path} holds no table. It needs a row of column names, and rows beneath it.")
-    header, body = rows[at][1], [row for row in rows[at + 1 :] if row[1] != rows[at][1]]
+    header = rows[at][1]
     for number, cells in body if delimiter else ():
         if any(cells[len(header) :]):
             raise InputError(
                 f"{path}, row {number}: it has {len(cells)} values under {len(header)} column names. "
                 f"Name every column, and put quotes around any value that holds a {delimiter!r}."
             )
-    table = pd.DataFrame([cells for _, cells in body], [number for number, _ in body], dtype=object)
+    width = min(max(len(cells) for _, cells in rows[at:]), MAX_COLUMNS)
+    padded = [(cells + [""] * (width - len(cells)))[:width] for _, cells in body]
+    table = pd.DataFrame(padded, [number for number, _ in body], range(width), dtype=object)
     return _with_decimal_points(_named(path, table, header), "," if delimiter == ";" else None)
 
 
@@ -98,7 +100,6 @@ def _filled(path: Path, rows: Iterable[Row]) -> list[Row]:
 
 def _named(path: Path, table: pd.DataFrame, header: list[str]) -> pd.DataFrame:
     """A column with values and no name is called by its place."""
-    table = table.reindex(columns=range(max(len(header), table.shape[1]))).astype(object).fillna("")
     given = dict(enumerate(" ".join(name.split()) for name in header))
     places = [at for at in range(table.shape[1]) if given.get(at) or any(table[at])]
     names = [given.get(at) or f"column {at + 1}" for at in places]

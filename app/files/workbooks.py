@@ -46,6 +46,8 @@ def _text(cell: Any) -> str:
     value = cell.value
     if isinstance(value, datetime):
         return value.date().isoformat() if value.time() == time() else value.isoformat(" ", "seconds")
+    if isinstance(value, time) and "s" not in cell.number_format.lower():
+        return f"{value.hour}:{value.minute:02}"  # Excel takes a typed 1:23 for hours and minutes
     if isinstance(value, int | float) and not isinstance(value, bool):
         padded = re.fullmatch(r"0{2,}", cell.number_format or "")  # an ID shown with leading zeros
         return f"{value:.15g}".zfill(len(padded[0]) if padded else 0)

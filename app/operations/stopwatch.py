@@ -20,9 +20,14 @@ def parse_reason(text: str | None) -> StopReason | None:
 
 
 def type_block(study: Study, visit_id: str, sheet: Sheet, counts: Counts, reason: StopReason | None) -> str:
-    """Give either a completion time, or the reason why there is none."""
     study.require("test")
-    time_s, length, limit_s = counts.completion_s, len(sheet.route), study.settings.limit_s(sheet)
+    counts = checked_counts(sheet, counts, reason, study.settings.limit_s(sheet))
+    return add_typed_block(study, visit_id, sheet, counts, reason)
+
+
+def checked_counts(sheet: Sheet, counts: Counts, reason: StopReason | None, limit_s: float | None) -> Counts:
+    """Give either a completion time, or the reason why there is none."""
+    time_s, length = counts.completion_s, len(sheet.route)
     if (time_s is None) == (reason is None):
         raise InputError("Give the time if the sheet was finished, or else the reason why it was not.")
     least_s = length / 5  # so that 1.23, meant as minutes and seconds, is caught
@@ -40,4 +45,4 @@ def type_block(study: Study, visit_id: str, sheet: Sheet, counts: Counts, reason
         counts = replace(counts, targets_reached=length)
     elif not 0 <= (counts.targets_reached or 0) < length:
         raise InputError(f"An unfinished sheet has 0 to {length - 1} targets reached.")
-    return add_typed_block(study, visit_id, sheet, counts, reason)
+    return counts

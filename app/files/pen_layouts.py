@@ -1,0 +1,170 @@
+"""Where a pen file's samples begin, and which column is which."""
+
+import csv
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from trailpen.app.errors import InputError
+
+#: In the order in which they are read. The last may be absent.
+ROLES = ("time", "x", "y", "pressure", "contact")
+OWN_COLUMNS = ("time_s", "x_mm", "y_mm", "pressure")
+_HEADINGS = {
+    "time": ("time_s", "time_ms", "t_s", "t_ms", "timestamp_s", "timestamp_ms", "time", "timestamp", "t"),
+    "x": ("x_mm", "x"),
+    "y": ("y_mm", "y"),
+    "pressure": ("pressure", "p", "force"),
+    "contact": ("contact", "pen_status", "pen_down"),
+}
+_SVC = "x,y,time,contact,-,-,pressure"
+_UCI_SPIRAL = "x,y,-,pressure,-,time,-"
+_DELIMITERS = ";\t|, "
+_MOST_TITLE_ROWS = 50
+_NUMBER = re.compile(r"\s*[+\-\N{MINUS SIGN}]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?\s*")
+
+
+@dataclass(frozen=True)
+class Layout:
+    #: The index of the first line that may hold a sample.
+    start: int
+    #: A space stands for any run of blanks.
+    delimiter: str
+    width: int
+    #: The places and the names of the columns, in the order of ROLES.
+    places: list[int]
+    names: tuple[str, ...]
+    #: How many samples the file says that it has.
+    count: int | None = None
+
+    @property
+    def is_own(self) -> bool:
+        return self.names == OWN_COLUMNS
+
+    @property
+    def time_unit(self) -> str | None:
+        return next((unit for unit in ("s", "ms") if self.names[0].endswith(f"_{unit}")), None)
+
+    @property
+    def in_mm(self) -> bool:
+        return all(name.endswith("_mm") for name in self.names[1:3])
+
+
+def find_layout(path: Path, lines: list[str], columns: str | None) -> Layout:
+    """Our own header is always believed. After it comes the user's mapping, and then what is recognised."""
+    head = [line[:10_000] for line in lines[:_MOST_TITLE_ROWS]]
+    own = {role: (name,) for role, name in zip(ROLES, OWN_COLUMNS, strict=False)}
+    found = _by_header(path, head, own)
+    if columns and not found:
+        by_name = "=" in columns
+        found = _by_header(path, head, _headings(columns)) if by_name else _by_place(head, columns)
+        if not found:
+            lacks = "header with these columns" if by_name else f"rows of {columns.count(',') + 1} values"
+            raise InputError(f"{path} has no {lacks}: {columns}. Correct --columns.")
+    if found := found or _by_header(path, head, _HEADINGS) or _svc(path, head) or _uci_spiral(head):
+        return found
+    raise InputError(
+        f"{path} is not a trace file. It needs a header with the columns {','.join(OWN_COLUMNS)}. "
+        "For another tool's file, say which column is which, as in --columns x,y,-,pressure,time."
+    )
+
+
+def cells_of(line: str, delimiter: str) -> list[str]:
+    if delimiter == " ":
+        return line.split()
+    try:
+        return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
+    except csv.Error as error:
+        raise ValueError("it is far too long") from error
+
+
+def is_remark(line: str) -> bool:
+    """OpenHandWrite starts its lines of metadata with an exclamation mark."""
+    return line.startswith(("#", "!", '"!'))
+
+
+def _readings(head: list[str]) -> Iterator[tuple[int, str, list[str]]]:
+    """Each line, split in each way."""
+    for number, line in enumerate(head):
+        for delimiter in _DELIMITERS:
+            yield number, delimiter, cells_of(line, delimiter)
+
+
+def _key(heading: str) -> str:
+    return "_".join(re.findall(r"[^\W_]+", heading.lower()))
+
+
+def _by_header(path: Path, head: list[str], headings: Mapping[str, tuple[str, ...]]) -> Layout | None:
+    for number, delimiter, cells in _readings(head):
+        keys = [*map(_key, cells)]
+        names = [next((name for name in wanted if name in keys), "") for wanted in headings.values()]
+        if all(names[:4]) and not (delimiter == " " and is_remark(head[number])):
+            if repeated := [name for name in names if name and keys.count(name) > 1]:
+                raise InputError(f"{path} has two columns named {repeated[0]}. Delete or rename one.")
+            found = tuple(filter(None, names))
+            return Layout(number + 1, delimiter, len(cells), [*map(keys.index, found)], found)
+    return None
+
+
+def _headings(columns: str) -> dict[str, tuple[str, ...]]:
+    """Roles that are not mentioned keep their usual headings."""
+    pairs = (pair.partition("=") for pair in columns.split(","))
+    given = {role.strip().lower(): (_key(heading),) for role, _, heading in pairs}
+    if given.keys() - set(ROLES) or ("",) in given.values():
+        raise InputError(f"--columns takes ROLE=HEADING, as in time=Stamp. The roles are {', '.join(ROLES)}.")
+    return _HEADINGS | given
+
+
+def _by_place(head: list[str], columns: str, count: int | None = None) -> Layout | None:
+    roles = [role.strip().lower() for role in columns.split(",")]
+    names = ROLES if "contact" in roles else ROLES[:4]
+    if sorted(role for role in roles if role != "-") != sorted(names):
+        raise InputError(
+            "--columns needs time, x, y and pressure once each, contact if there is such a column, "
+            "and - for any other, as in x,y,-,pressure,time."
+        )
+    places = [*map(roles.index, names)]
+    for number, delimiter, cells in _readings(head):
+        fits = len(cells) >= len(roles) and not "".join(cells[len(roles) :]).strip()
+        # Two numbers are enough, so that a damaged first sample is refused, and not taken for a title.
+        if fits and not is_remark(head[number]) and sum(_is_number(cells[at]) for at in places) >= 2:
+            return Layout(number, delimiter, len(roles), places, names, count)
+    return None
+
+
+def _is_number(cell: str) -> bool:
+    return bool(_NUMBER.fullmatch(cell))
+
+
+def _svc(path: Path, head: list[str]) -> Layout | None:
+    """A count of samples, and then seven columns, of which the fourth is 0 or 1."""
+    if not (layout := _by_place(head, _SVC)):
+        return None
+    above = [line.strip(f'"{_DELIMITERS}') for line in head[: layout.start]]
+    count = next((int(line) for line in above[::-1] if re.fullmatch(r"[0-9]{1,9}", line)), None)
+    states = {cells[3] for cells in _first_rows(head, layout)}
+    if (count is not None or path.suffix.lower() == ".svc") and states <= {0, 1}:
+        return _by_place(head, _SVC, count)
+    return None
+
+
+def _uci_spiral(head: list[str]) -> Layout | None:
+    """Seven whole numbers between semicolons: the sixth alone keeps rising, and the last is a test's code."""
+    layout = _by_place(head, _UCI_SPIRAL)
+    if not layout or layout.delimiter != ";" or len(rows := _first_rows(head, layout)) < 10:
+        return None
+    columns = [list(column) for column in zip(*rows, strict=True)]
+    clocks = [at for at, column in enumerate(columns) if column == sorted(set(column)) and column[0] > 10_000]
+    whole = all(value.is_integer() for row in rows for value in row)
+    return layout if whole and clocks == [5] and set(columns[6]) in ({0}, {1}, {2}) else None
+
+
+def _first_rows(head: list[str], layout: Layout) -> list[list[float]]:
+    rows = (cells_of(line, layout.delimiter)[: layout.width] for line in head[layout.start :])
+    whole = (cells for cells in rows if len(cells) == layout.width and all(map(_is_number, cells)))
+    return [[*map(number_in, cells)] for cells in whole]
+
+
+def number_in(cell: str) -> float:
+    return float(cell.replace(",", ".").replace("\N{MINUS SIGN}", "-"))

@@ -1,0 +1,1 @@
+"""The dialogs that import tables and pen recordings."""

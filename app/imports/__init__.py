@@ -1,0 +1,1 @@
+"""Bringing tables and other tools' pen recordings into a study."""

@@ -1,0 +1,121 @@
+"""Importing pen files as blocks. Only their samples are kept: nothing of their names or metadata."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import date
+from pathlib import Path
+
+import numpy as np
+
+from trailpen.analysis.trail.scoring import score_trace
+from trailpen.analysis.trail.sheet import Sheet
+from trailpen.analysis.trail.trace import Trace
+from trailpen.app.errors import InputError
+from trailpen.app.files.pen_format import PenFormat
+from trailpen.app.files.sheets import find_sheet
+from trailpen.app.files.traces import read_trace
+from trailpen.app.imports import dates
+from trailpen.app.imports.report import Report, importing
+from trailpen.app.operations.scores import score_block
+from trailpen.app.progress import Progress, quiet
+from trailpen.app.recording.pens import ON_PAGE
+from trailpen.app.study import blocks
+from trailpen.app.study.erasure import was_erased
+from trailpen.app.study.participants import Participant, find_participant, save_participant, tidy
+from trailpen.app.study.study import Study
+from trailpen.app.study.visits import Visit, add_visit, visits_of
+from trailpen.drivers.hid.decoder import HidDecoder
+from trailpen.drivers.hid.virtual_tablet import FILE_TABLET
+from trailpen.drivers.pen import Samples
+
+
+@dataclass(frozen=True)
+class PenOptions:
+    code: str
+    #: Or else a built-in sheet's name, or a sheet file's.
+    sheet: Sheet | str
+    day: str | None = None
+    format: PenFormat = field(default_factory=PenFormat)
+
+
+def import_pen_files(
+    study: Study,
+    paths: Sequence[Path],
+    options: PenOptions,
+    preview: bool = False,
+    progress: Progress = quiet,
+) -> Report:
+    """All or nothing. Without a day, they are filed under today, and the report says so."""
+    study.require("research")
+    sheet = find_sheet(options.sheet) if isinstance(options.sheet, str) else options.sheet
+    day, report = dates.stated_day(options.day) if options.day else None, Report(preview)
+    traces: list[Trace] = []
+    for path in paths:
+        progress("Reading the files", len(traces) / len(paths) / 2)
+        traces.append(read_trace(path, options.format, sheet.page_mm))
+    with importing(study, report, ", ".join(map(str, paths))):
+        person = _participant(study, options.code, report)
+        for done, (path, trace) in enumerate(zip(paths, traces, strict=True)):
+            progress("Scoring the recordings", (1 + done / len(paths)) / 2)
+            decoder = HidDecoder(FILE_TABLET.identity)
+            _, samples = decoder.decode(FILE_TABLET.speak(trace.time_s, trace.xy_mm, trace.pressure).reports)
+            if not (twin := _twin(study, person, samples)):
+                setup = blocks.Setup("replay", decoder.device, ON_PAGE)
+                block = _store(study, _visit(study, person, day, report), sheet, setup, trace, samples)
+                report.added["blocks"] += 1
+                report.blocks.append({"file": str(path)} | score_block(study, block).summary())
+                continue
+            visit, block, alike = twin
+            if alike and block.sheet.fingerprint == sheet.fingerprint and day in (None, visit.day):
+                report.skipped["recordings that the study has"] += 1
+            else:
+                how = "" if alike else ", with other units or axes"
+                report.conflicts.append(f"{path}: it is stored as {block.sheet.name} of {visit.day}{how}.")
+    return report
+
+
+def _participant(study: Study, code: str, report: Report) -> Participant:
+    if person := find_participant(study, code):
+        return person
+    if was_erased(study, tidy(code)):
+        raise InputError(f"{code} was erased from this study, so their recordings are not imported.")
+    report.added["participants"] += 1
+    report.note(f"{code} is new to the study, and has no research consent.")
+    return save_participant(study, Participant(code))
+
+
+def _visit(study: Study, person: Participant, day: date | None, report: Report) -> Visit:
+    if not day:
+        day = dates.today()
+        report.note(f"No date was given, so the recordings are filed under today, {day}.")
+    if day.isoformat() < person.born:
+        raise InputError(f"{day} comes before the birth of {person.code}. Correct the date.")
+    if same_day := [visit for visit in visits_of(study, person.id) if visit.day == day]:
+        return same_day[0]
+    report.added["visits"] += 1
+    return add_visit(study, person.id, dates.start_of(day))
+
+
+def _twin(study: Study, person: Participant, samples: Samples) -> tuple[Visit, blocks.Block, bool] | None:
+    """Where the person already has this recording, and whether it was read in the same way."""
+    for visit in visits_of(study, person.id):
+        for block in blocks.blocks_of(study, visit.id):
+            if block.samples == len(samples):
+                held = blocks.load_samples(study, block.id)
+                # Whatever the units and axes, pressure rises and falls at the same samples.
+                old, new = [np.sign(np.diff(one["pressure"])) for one in (held, samples)]
+                alike = np.array_equal(held, samples)
+                if alike or (np.array_equal(old, new) and len(np.unique(held["pressure"])) > 2):
+                    return visit, block, alike
+    return None
+
+
+def _store(
+    study: Study, visit: Visit, sheet: Sheet, setup: blocks.Setup, trace: Trace, samples: Samples
+) -> blocks.Block:
+    block_id = blocks.add_block(study, visit.id, sheet, setup, False, started_at=visit.started_at)
+    blocks.append_samples(study, block_id, samples)
+    score = score_trace(trace, sheet, blocks.get_block(study, block_id).conduct).score
+    status: blocks.Status = "stopped" if score.counts.completion_s is None else "completed"
+    blocks.end_block(study, block_id, status, float(trace.time_s.max()))
+    return blocks.get_block(study, block_id)
