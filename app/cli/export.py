@@ -59,8 +59,13 @@ def export(
             done = exporting.preview(study, request, out, progress)
     if done.warning:
         tell(done.warning)
-    facts = {"format": kind, "out": out and str(out), "written": not preview, "identified": identified}
-    facts |= vars(done)
+    facts = {
+        "format": kind,
+        "out": out and str(out),
+        "written": not preview,
+        "identified": identified,
+        **vars(done),
+    }
     if table := done.first_rows:
         facts["first_rows"] = [dict(zip(table.names, cells, strict=True)) for cells in table.cells()]
     print_json({name: value for name, value in facts.items() if value is not None} | {"versions": versions()})

@@ -4,7 +4,7 @@ import hashlib
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from trailpen.analysis.screen.case import LABELS
 from trailpen.analysis.statistics.mmse.person import CATEGORIES
@@ -29,7 +29,7 @@ class Column(NamedTuple):
     unit: str = ""
     worse: str = ""
     #: The label of each value that it may have.
-    choices: Mapping[str, str] | Mapping[int, str] = {}
+    choices: Mapping[Any, str] = {}
     #: Only an identified export has it.
     identifies: bool = False
 

@@ -62,7 +62,8 @@ def dataset_of(study: Study, selection: Selection, identified: bool, progress: P
     taken = columns.medication_columns(
         name for visit in visits for name in visit.assessment.medications or ()
     )
-    wide, long, drawn = [], [], []
+    wide: list[Row] = []
+    long, drawn = [], []
     for visit in sorted(visits, key=lambda visit: str(people[visit.participant_id]["participant"])):
         if len(wide) % 100 == 0:
             progress("Making the tables", 0.7 + 0.3 * len(wide) / len(visits))

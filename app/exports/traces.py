@@ -96,7 +96,7 @@ def _csv(samples: Floats) -> bytes:
 def _svc(samples: Floats) -> bytes:
     """The format has no missing and no negative values."""
     time_s, xy_mm, pressure = samples[:, 0], samples[:, 1:3], samples[:, 3]
-    seen = ~np.isnan(xy_mm).any(axis=1)
+    seen = np.isfinite(xy_mm[:, 0] + xy_mm[:, 1])
     last_seen = np.maximum.accumulate(np.where(seen, np.arange(len(seen)), seen.argmax() if len(seen) else 0))
     counts = np.nan_to_num(xy_mm[last_seen]).clip(0) * SVC_COUNTS_PER_MM
     values = np.column_stack([counts, 1000 * time_s, pressure > 0, SVC_MAX_PRESSURE * pressure])

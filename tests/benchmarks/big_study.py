@@ -63,7 +63,7 @@ def _assessment(profile, month, rng):
     return Assessment().changed(
         month=month,
         depression=int(rng.poisson(8)),
-        apoe=("e3/e3", "e3/e4", "e4/e4")[severity],
+        apoe=("e3/e3", "e3/e4", "e4/e4")[rng.binomial(2, 0.15 + 0.1 * severity)],
         medications=["donepezil"] * (rng.random() < 0.1 + 0.2 * severity),
         mmse_points=rng.binomial(VERSIONS[30], 0.95 - 0.15 * severity).tolist(),
         scores={name: round(rng.normal(25 - 3 * severity, 3)) for name in ("word_list", "naming", "fluency")},
