@@ -80,8 +80,8 @@ def cells_of(line: str, delimiter: str) -> list[str]:
 
 
 def is_remark(line: str) -> bool:
-    """OpenHandWrite starts its lines of metadata with an exclamation mark."""
-    return line.startswith(("#", "!", '"!'))
+    """OpenHandWrite starts its lines of metadata with an exclamation mark. #DIV/0! is a damaged sample."""
+    return line.startswith(("#", "!", '"!')) and not re.match(r"#(N/A|[A-Z/0]+[!?])", line)
 
 
 def _readings(head: list[str]) -> Iterator[tuple[int, str, list[str]]]:

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import islice
@@ -85,7 +86,7 @@ def _filled(path: Path, rows: Iterable[Row]) -> list[Row]:
     """Without empty rows and comments, and within the limits."""
     kept, count = [], 0
     for number, raw in rows:
-        cells = [cell.strip() for cell in raw]
+        cells = [unicodedata.normalize("NFC", cell.strip()) for cell in raw]
         if not any(cells) or (re.match(r"#(\s|$)", cells[0]) and not any(cells[1:])):
             continue
         kept.append((number, cells))

@@ -28,6 +28,8 @@ _HANDS = {"r": "right", "right": "right", "右": "right", "l": "left", "left": "
 _BOTH_HANDS = dict.fromkeys(("a", "ambidextrous", "both", "mixed"))
 #: NACC's codes in place of a count of errors.
 _NO_COUNT = (-4, 88, 95, 96, 97, 98, 99, 995, 996, 997, 998)
+_NO_PERSON = ("", "total", "totals", "sum", "mean", "average", "median", "sd", "合计")
+_EXPONENT = re.compile(r"\d(\.\d+)?[eE][+-]\d\d")
 _NUMBERS = ("education", "month", "depression", "mmse_total", *(f"mmse_{name}" for name in CATEGORIES))
 
 
@@ -42,8 +44,7 @@ def read_rows(table: pd.DataFrame, roles: Mapping[str, str], date_order: str | N
     single = {role: name for name, role in roles.items() if role not in REPEATABLE}
     if "id" not in single:
         raise AnalysisError("No column says whose each row is. Add one named ID, or give --column NAME=id.")
-    nameless = cells.texts(table, single["id"]) == ""
-    cells.refuse_rows(table, single["id"], nameless, "names no person. Fill it in, or delete the row.")
+    _check_ids(table, single["id"])
     columns = {role: _read(table, name, role, date_order) for role, name in single.items()}
     several = {
         role: {name: _read(table, name, role, None) for name in roles if roles[name] == role}
@@ -65,6 +66,19 @@ def read_rows(table: pd.DataFrame, roles: Mapping[str, str], date_order: str | N
         gathered = {"name": " ".join(names.values()), "scores": scores, "mmse_points": points}
         rows.append(Row(number, values | {role: value for role, value in gathered.items() if value}))
     return rows
+
+
+def _check_ids(table: pd.DataFrame, name: str) -> None:
+    """A footnote or a row of totals must not become a participant."""
+    codes, others = cells.texts(table, name).tolist(), (table.drop(columns=name) != "").to_numpy()
+    alone = np.logical_and(others.sum(axis=1) == 0, others.any())
+    stray = [
+        cells.key_of(code) in _NO_PERSON or (lone and " " in code)
+        for code, lone in zip(codes, alone, strict=True)
+    ]
+    cells.refuse_rows(table, name, np.array(stray), "names no person. Give an ID, or delete the row.")
+    rounded = np.array([bool(_EXPONENT.fullmatch(code)) for code in codes])
+    cells.refuse_rows(table, name, rounded, "was rounded by a spreadsheet. Save the IDs as text.")
 
 
 def _filled(columns: Mapping[str, list[Any]], at: int) -> dict[str, Any]:
@@ -132,5 +146,5 @@ def _birth(text: str, order: str | None) -> str:
 def _entry(text: str) -> Entry | None:
     if re.fullmatch(r"0?0:[2-5]\d:00", text):
         raise AnalysisError(f"{text!r} may be seconds that a spreadsheet took for minutes. Write seconds.")
-    entry = parse_entry(text)
+    entry = parse_entry(f"{float(text):.15g}" if _EXPONENT.fullmatch(text) else tidy(text))
     return entry if any(entry) else None

@@ -174,12 +174,15 @@ def test_erased_people_do_not_return(study):
         ("id,dob,date\nP1,2001,1999-01-01\n", {}, "before the birth"),
         ("id,date,tmt_a\nP1,2021-04-03,1.23\n", {}, "Row 2: Part A: The time must be"),
         ("id,date,mmse\nP1,2021-04-03,28\nP2,2021-04-03,31\n", {}, "Row 3: The MMSE total is above 30"),
+        ("id,education\nP1,12\nMean,12\n", {}, "row 3: 'Mean' names no person"),
+        ("id,education\nP1,12\nSource: our files\n", {}, "row 3: .*names no person"),
+        ("id,education\n1.23E+11,12\n", {}, "rounded by a spreadsheet"),
         ("name,sex\nAda,F\n", {}, "--column NAME=id"),
         (CLEAN, {"test": None}, "--test"),
         (CLEAN, {"test": "classic"}, "not from this study's test"),
         (CLEAN, {"columns": {"phone": "fax"}}, "No role is named 'fax'"),
     ],
-    ids=range(16),
+    ids=range(19),
 )
 def test_what_is_doubtful_is_refused_with_the_remedy(study, text, options, cause):
     with pytest.raises(InputError, match=rf"table\.csv.*{cause}"):

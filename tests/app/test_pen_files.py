@@ -88,12 +88,13 @@ def test_a_pen_that_comes_back_elsewhere_after_a_silence_was_lifted(tmp_path):
         (SVC.replace(" 500\n", " 0.5\n"), {}, "--max-pressure 1,"),
         (SVC.replace("12", "40", 1), {}, "12 of the 40 samples"),
         (SVC + "1 2 3\n", {}, "line 14: it has 3 values"),
+        (SVC + "#DIV/0! 2 3 1 0 0 5\n", {}, "line 14: x is '#DIV/0!'"),
         (SVC, {"columns": "x,y,time,pressure"}, "no rows of 4 values"),
         (lines("{t};{x};{y};{p};0;0;0"), {}, "not a trace file.*--columns"),
         ("t,x,y,p\n" + lines("{t},{x},{y},{p}", SAMPLES[::-1]), {}, "often runs backwards"),
         ("\n" * 2_000_001, {}, "more than 2,000,000 lines"),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_what_is_doubtful_is_refused(tmp_path, text, options, cause):
     with pytest.raises(InputError, match=rf"pen\.txt.*{cause}"):

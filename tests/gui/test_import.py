@@ -69,7 +69,7 @@ def test_a_pen_file_is_imported_once_its_units_are_given(qtbot, parent, study, j
     assert "participant's ID" in confirm(qtbot, dialog)
     dialog.code.setText("P1")
     choose(dialog.sheet, "shape-A")
-    assert "does not state its units" in confirm(qtbot, dialog)
+    assert '"Maximum pressure" (the pen' in confirm(qtbot, dialog)
     dialog.pressure.setText("1")
     choose(dialog.unit, "s")
     assert "filed under today" in confirm(qtbot, dialog)

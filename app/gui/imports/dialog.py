@@ -6,10 +6,11 @@ from functools import partial
 from PySide6.QtWidgets import QCheckBox, QComboBox, QLayout, QLineEdit, QPlainTextEdit, QWidget
 
 from trailpen.app.errors import USER_ERRORS
-from trailpen.app.gui.dialog import Dialog
+from trailpen.app.gui.dialog import Dialog, form
 from trailpen.app.gui.jobs import Jobs, JobView
 from trailpen.app.gui.widgets import column, row
 from trailpen.app.imports.report import Report
+from trailpen.app.imports.wording import with_fields
 from trailpen.app.study.study import Study
 from trailpen.app.worker import in_study
 
@@ -26,10 +27,17 @@ class ImportDialog(Dialog):
         self._study, self._on_done = study, on_done
         self._previewed = self._busy = self._leaving = self._imported = False
         self._choices = QWidget()
+        #: By the option that each stands for.
+        self._captions: dict[str, str] = {}
         self.job = JobView(jobs, self._set_busy)
         self.outcome = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
         self.outcome.setAccessibleName(self.tr("Preview"))
         self.outcome.setPlaceholderText(self.tr("The preview says what would be added. It changes nothing."))
+
+    def fields(self, *rows: tuple[str, str, QWidget | QLayout]) -> QLayout:
+        """Each has its option on the command line, its caption and its widget."""
+        self._captions |= {option: caption.replace("&", "") for option, caption, _ in rows}
+        return form(*((caption, widget) for _, caption, widget in rows))
 
     def lay_out(self, *choices: QWidget | QLayout | None) -> None:
         self._choices.setLayout(column(*choices))
@@ -57,7 +65,7 @@ class ImportDialog(Dialog):
             super().accept()
             return
         try:
-            operation = partial(self.operation(), preview=not self._previewed)
+            operation = partial(with_fields, self._captions, self.operation(), preview=not self._previewed)
         except USER_ERRORS as error:
             self.job.problem.tell(error)
         else:

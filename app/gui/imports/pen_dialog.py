@@ -11,7 +11,6 @@ from trailpen.analysis.trail.catalogue import FORMS
 from trailpen.app.errors import InputError
 from trailpen.app.files.pen_format import PenFormat
 from trailpen.app.files.pen_layouts import number_in
-from trailpen.app.gui.dialog import form
 from trailpen.app.gui.imports.dialog import ImportDialog
 from trailpen.app.gui.jobs import Jobs
 from trailpen.app.gui.widgets import STRETCH, choice, label, row
@@ -45,15 +44,15 @@ class PenImportDialog(ImportDialog):
         self.columns = QLineEdit(placeholderText=self.tr("If not recognised: x,y,-,pressure,time"))
         self.swap = QCheckBox(self.tr("S&wap x and y"))
         self.flip_x, self.flip_y = QCheckBox(self.tr("&x runs leftwards")), QCheckBox(self.tr("&y runs up"))
-        fields = form(
-            (self.tr("&Participant's ID"), self.code),
-            (self.tr("&Sheet"), self.sheet),
-            (self.tr("&Date of the visit"), self.day),
-            (self.tr("&Counts per millimetre"), self.counts),
-            (self.tr("&Maximum pressure"), self.pressure),
-            (self.tr("&Time is in"), self.unit),
-            (self.tr("C&olumns"), self.columns),
-            (self.tr("Axes"), row(self.swap, self.flip_x, self.flip_y, STRETCH)),
+        fields = self.fields(
+            ("--participant", self.tr("&Participant's ID"), self.code),
+            ("--sheet", self.tr("&Sheet"), self.sheet),
+            ("--date", self.tr("&Date of the visit"), self.day),
+            ("--counts-per-mm", self.tr("&Counts per millimetre"), self.counts),
+            ("--max-pressure", self.tr("&Maximum pressure"), self.pressure),
+            ("--time-unit", self.tr("&Time unit"), self.unit),
+            ("--columns", self.tr("C&olumns"), self.columns),
+            ("--swap-axes", self.tr("Axes"), row(self.swap, self.flip_x, self.flip_y, STRETCH)),
         )
         files = paths[0].name if len(paths) == 1 else self.tr("Each of the {} files").format(len(paths))
         advice = self.tr("{} becomes a block. Give the units that the file does not state.").format(files)

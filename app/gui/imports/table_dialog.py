@@ -7,7 +7,6 @@ from pathlib import Path
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QTableWidgetItem, QWidget
 
 from trailpen.analysis.trail.catalogue import TESTS
-from trailpen.app.gui.dialog import form
 from trailpen.app.gui.file_dialogs import table_to_read
 from trailpen.app.gui.imports.dialog import ImportDialog
 from trailpen.app.gui.jobs import Jobs
@@ -39,22 +38,28 @@ class TableImportDialog(ImportDialog):
         self.columns.itemSelectionChanged.connect(self._show_role)
         self.role = choice({role: self.tr(text) for role, text in ROLES.items()})
         self.role.activated.connect(self._change_role)
-        orders = {"dmy": self.tr("Day first"), "mdy": self.tr("Month first"), "ymd": self.tr("Year first")}
+        orders = {
+            "dmy": self.tr("Day first (dmy)"),
+            "mdy": self.tr("Month first (mdy)"),
+            "ymd": self.tr("Year first (ymd)"),
+        }
         self.order = choice({None: self.tr("As the column shows"), **orders})
         self.day = QLineEdit(placeholderText=self.tr("YYYY-MM-DD; planned months count from it"))
         self.recodes = QLineEdit(placeholderText="sex:1=male; sex:2=female")
         self.test = choice({None: self.tr("Choose…"), **TESTS})
         self.same_sheets = QCheckBox(self.tr("The times were taken on this study's own &sheets"))
-        self.update_consent = QCheckBox(self.tr("The table's research &consent replaces the study's"))
-        fields = form(
-            (self.tr("&Read the selected column as"), self.role),
-            (self.tr("Stopwatch times are from the &test"), self.test),
-            (self.tr("&Order of dates"), self.order),
-            (self.tr("&Date for rows without one"), self.day),
-            (self.tr("R&ecode values"), self.recodes),
+        self.update_consent = QCheckBox(self.tr("The table's consent replaces the study's"))
+        fields = self.fields(
+            ("--column", self.tr("&Read the selected column as"), self.role),
+            ("--test", self.tr("&Test of the stopwatch times"), self.test),
+            ("--same-sheets", "", self.same_sheets),
+            ("--dates", self.tr("&Order of dates"), self.order),
+            ("--date", self.tr("&Date for rows without one"), self.day),
+            ("--recode", self.tr("R&ecode values"), self.recodes),
+            ("--update-consent", self.tr("Update &consent"), self.update_consent),
         )
         advice = label(self.tr("Check how each column of {} is read.").format(path.name), "muted")
-        self.lay_out(advice, self.columns, fields, self.same_sheets, self.update_consent)
+        self.lay_out(advice, self.columns, fields)
         self.resize(self.minimumWidth(), 660)
         self.job.run(partial(plainly, tables.suggest_columns, path), self._list)
 
