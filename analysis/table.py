@@ -105,6 +105,11 @@ def sexes(table: pd.DataFrame, name: str) -> NDArray[np.str_]:
     return values
 
 
+def is_simulated(table: pd.DataFrame) -> bool:
+    """As an export of the demo study marks itself."""
+    return bool(find_column(table, "simulated")) and "1" in texts(table, "simulated")
+
+
 def parsed(table: pd.DataFrame, name: str, parse: Callable[[str], _Value]) -> list[_Value]:
     """Each cell's text through `parse`, whose refusal gains the column and the row."""
     codes, cells = pd.factorize(texts(table, name))

@@ -20,9 +20,9 @@ USER_ERRORS = (InputError, StudyError, DeviceError, AnalysisError)
 
 
 @contextmanager
-def naming(path: Path) -> Iterator[None]:
+def naming(path: Path | None) -> Iterator[None]:
     """Adds the file to the refusals of code that sees only its contents."""
     try:
         yield
     except (AnalysisError, DeviceError) as error:
-        raise InputError(f"{path}: {error}") from error
+        raise InputError(f"{path}: {error}" if path else str(error)) from error

@@ -5,7 +5,6 @@ import multiprocessing
 import os
 import signal
 import sys
-import traceback
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
@@ -13,6 +12,7 @@ from dataclasses import dataclass
 from multiprocessing.connection import Connection
 from typing import Any
 
+from trailpen.app.error_log import log_error
 from trailpen.app.errors import USER_ERRORS
 from trailpen.app.progress import Progress, quiet
 from trailpen.app.study.study import Access, Study
@@ -86,6 +86,12 @@ class Worker:
                 self._send(self._jobs[0].work)
             (job.on_done if kind == "done" else job.on_error)(value)
 
+    def abandon(self) -> None:
+        """All jobs stop at once, and none is told."""
+        if self._jobs:
+            self.close()
+            self._start()
+
     def close(self) -> None:
         """Safe at any moment, since jobs write only in transactions."""
         self._jobs.clear()
@@ -132,5 +138,5 @@ def _outcome(work: Callable[[Progress], Any], progress: Progress) -> tuple[str, 
         return "done", work(progress)
     except (*USER_ERRORS, Cancelled) as error:
         return "error", error
-    except Exception:
-        return "error", RuntimeError(traceback.format_exc())
+    except Exception as error:
+        return "error", RuntimeError(log_error(error))

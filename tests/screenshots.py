@@ -1,6 +1,7 @@
 """Remakes the manual's pictures from the real window, with the demo's simulated people."""
 
 import os
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -12,7 +13,7 @@ from trailpen.app.gui.window import MainWindow
 from trailpen.app.operations.demo import add_newcomer, build_demo
 from trailpen.app.recording.desk import Step
 
-IMAGES = Path(__file__).parents[1] / "docs" / "images"
+IMAGES = Path(sys.argv[1]) if sys.argv[1:] else Path(__file__).parents[1] / "docs" / "images"
 
 
 def wait(condition):
@@ -24,7 +25,8 @@ def wait(condition):
 
 
 def save(widget, name):
-    QApplication.processEvents()
+    for _ in range(3):  # layouts settle in steps
+        QApplication.processEvents()
     widget.grab().save(str(IMAGES / f"{name}.png"))
 
 
@@ -55,6 +57,21 @@ def main(folder):
     workspace.show_result(desk.visit.id)
     wait(lambda: workspace.results.result)
     save(window, "result")
+    view.keys.buttons["F"].click()
+    workspace.tabs.setCurrentWidget(workspace.model)
+    save(window, "model")
+    workspace.tabs.setCurrentWidget(statistics := workspace.statistics)
+    wait(lambda: statistics.editor)
+    save(window, "plan")
+    statistics.run_button.click()
+    wait(lambda: statistics.outcome)
+    save(window, "statistics")
+    workspace.tabs.setCurrentWidget(workspace.export)
+    workspace.export.preview_button.click()
+    wait(workspace.export.export_button.isEnabled)
+    save(window, "export")
+    workspace.tabs.setCurrentWidget(workspace.admin)
+    save(window, "administration")
     window.close()
 
 

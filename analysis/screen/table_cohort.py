@@ -48,7 +48,8 @@ class TableCohort:
     matches: dict[str, str]
     #: Why each unused column is so.
     left_out: dict[str, str]
-    unlabelled_rows: int
+    #: They have no label, or are marked as not valid.
+    unused_rows: int
 
 
 def suggest_matches(table: pd.DataFrame) -> dict[str, str]:
@@ -66,7 +67,10 @@ def table_cohort(table: pd.DataFrame, roles: Roles) -> TableCohort:
     label = cells.column_named(table, roles.label)
     person = cells.column_named(table, roles.person) if roles.person else cells.find_column(table, *PERSON)
     unused = {label, person, *(cells.column_named(table, name) for name in roles.ignore)}
-    rows_given, table = len(table), table[cells.texts(table, label) != ""]
+    usable = cells.texts(table, label) != ""
+    if cells.find_column(table, "validity"):  # as an export has
+        usable &= ~np.isin(cells.texts(table, "validity"), ("limited", "invalid"))
+    rows_given, table = len(table), table[usable]
     labels, has_controls, classes = _classes(table, label, roles.control)
     people = cells.categories(table, person) if person else table.index.to_numpy(str)
     cells.refuse_rows(table, person or label, people == "", "names no person. Fill it in, or delete the row.")
@@ -132,7 +136,11 @@ def _matched(table: pd.DataFrame, column: str, name: str) -> Floats:
     if name.endswith("_completion_s"):
         failed = {"time": UNFINISHED_S, "cognitive": UNFINISHED_S}
         entries = cells.parsed(table, column, parse_entry)
-        return np.array([e.completion_s or failed.get(e.stop_reason or "", np.nan) for e in entries])
+        outcomes = cells.find_column(table, f"{name[0]}_outcome")  # as an export has
+        reasons = cells.texts(table, outcomes).tolist() if outcomes else [e.stop_reason for e in entries]
+        return np.array(
+            [e.completion_s or failed.get(why or "", np.nan) for e, why in zip(entries, reasons, strict=True)]
+        )
     if name == "female" and not cells.is_numeric(table, column):
         sexes = cells.sexes(table, column)
         return np.select([sexes == "female", sexes == "male"], [1.0, 0.0], np.nan)

@@ -44,6 +44,7 @@ _CONTROL = _words(r"controls?|ctrl|ctl|healthy|normal|hc|nc|cn|cc|nsc|placebo|re
 _LOWER_IS_BETTER = _words(
     r"s|ms|secs?|seconds|time|rt|latency|reaction|errors?|lifts|trails?|tmt[ab]?|pegs?|pegboard|adas|cdr"
 )
+_EXPORTED_SCORE = re.compile(r"score_.*|[ab]_completion_s|mmse_total")
 _NO_SCORE = _words(r"id|date|year|months?|days?|visit|site|form|exact")
 _DOMAINS = {
     "global": _words(r"mmse|moca|adas|cdr|ace"),
@@ -72,6 +73,9 @@ def suggest_plan(table: pd.DataFrame, methods: Sequence[Method]) -> Plan:
     others = [name for name in table.columns if name.strip() and name not in (*found.values(), *covariates)]
     flags = [name for name in others if _is_flag(table, name)]
     scores = [name for name in others if name not in flags and _is_score(table, name)]
+    if "simulated" in table:  # a Trailpen export, where scores and medications stand among many features
+        flags = [name for name in flags if name.startswith("takes_")]
+        scores = [name for name in scores if _EXPORTED_SCORE.fullmatch(name)]
     parts = [column for name in CATEGORIES if (column := found[name])]
 
     keys: dict[str, object] = {"methods": methods, "roles": roles}

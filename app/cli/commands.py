@@ -5,7 +5,20 @@ from typing import Annotated
 
 import typer
 
-from trailpen.app.cli import demo, export, files, imports, models, recording, sheets, study, tablets, visits
+from trailpen.app.cli import (
+    demo,
+    export,
+    files,
+    imports,
+    models,
+    recording,
+    safety,
+    sheets,
+    statistics,
+    study,
+    tablets,
+    visits,
+)
 from trailpen.app.display import NO_DISPLAY, has_display
 from trailpen.app.errors import InputError
 
@@ -36,8 +49,15 @@ for command in (
     imports.import_pen,
     study.results,
     export.export,
+    statistics.stats,
     study.verify,
-    study.reset_passphrase,
+    safety.accounts,
+    safety.reset_passphrase,
+    safety.log,
+    safety.erase,
+    safety.backup,
+    safety.restore,
+    safety.merge,
     files.decode,
     files.score,
     files.features,

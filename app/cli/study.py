@@ -25,31 +25,30 @@ def init(
     folder: Annotated[Path, typer.Argument(metavar="DIR")],
     test: Annotated[str, typer.Option(help="shape or classic.")] = "shape",
     norm: NormOption = None,
+    backups: Annotated[Path | None, typer.Option(metavar="DIR", help="Best on another disk.")] = None,
 ) -> None:
     """Create a study and its first account."""
     from trailpen.analysis.norms.catalogue import norm_advice
+    from trailpen.app.study.backups import usual_place
     from trailpen.app.study.settings import Settings
     from trailpen.app.study.study import check_free, create_study
 
     check_free(folder)
     chosen = Settings.of(test.lower(), norm and norm.lower())
-    access, recovery_key = create_study(folder, *terminal.ask_account(new=True), chosen.test, chosen.norm)
+    access, recovery_key = create_study(
+        folder, *terminal.ask_account(new=True), chosen.test, chosen.norm, backups
+    )
+    terminal.confirm_recovery_key(recovery_key)
+    if not backups:
+        tell(
+            f"Backups go to {usual_place()}, on this computer. Choose a safer place with `trailpen backup "
+            "--to`."
+        )
     tell(norm_advice(chosen.norm))
     print_json({"study": str(access.folder), "user": access.user, "recovery_key": recovery_key})
     tell(
         "Keep the recovery key on paper. It is not shown again, and nothing else replaces a lost passphrase."
     )
-
-
-def reset_passphrase(folder: StudyOption) -> None:
-    """Set a new passphrase, using the recovery key."""
-    from trailpen.app.study import keys
-    from trailpen.app.study.accounts import recover
-
-    keys.Keyring.load(folder)
-    recovery_key = terminal.ask("TRAILPEN_RECOVERY_KEY", "Recovery key", secret=True)
-    recover(folder, recovery_key, *terminal.ask_account(new=True))
-    tell("The new passphrase is set.")
 
 
 def register(

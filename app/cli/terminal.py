@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from trailpen.app.errors import InputError
+from trailpen.app.errors import USER_ERRORS, InputError
 from trailpen.app.progress import Progress
 
 if TYPE_CHECKING:
@@ -50,11 +50,37 @@ def ask_account(new: bool = False) -> tuple[str, str]:
     return ask("TRAILPEN_USER", "User"), ask("TRAILPEN_PASSPHRASE", question, secret=True, twice=new)
 
 
-def open_study(folder: Path, logs: bool = True) -> "Study":
+def ask_recovery_key() -> str:
+    return ask("TRAILPEN_RECOVERY_KEY", "Recovery key", secret=True)
+
+
+def confirm_recovery_key(recovery_key: str) -> None:
+    """Someone at a terminal must type it back. A script gets it in the result."""
+    from trailpen.app.study.keys import check_typed_back
+
+    while sys.stdin.isatty() and sys.stdout.isatty() and "TRAILPEN_PASSPHRASE" not in os.environ:
+        tell(f"Write this recovery key on paper, and keep it away from this computer:\n\n  {recovery_key}\n")
+        try:
+            check_typed_back(recovery_key, typer.prompt("Type it back, from the paper", err=True))
+            return
+        except InputError as error:
+            tell(str(error))
+
+
+@contextmanager
+def open_study(folder: Path, logs: bool = True) -> Iterator["Study"]:
+    """After a command that went well, it makes a backup if one is due."""
+    from trailpen.app.study.backups import back_up, is_due
     from trailpen.app.study.study import DEMO_PASSPHRASE, DEMO_USER, Study, is_demo_study, sign_in
 
     user, passphrase = (DEMO_USER, DEMO_PASSPHRASE) if is_demo_study(folder) else ask_account()
-    return Study(sign_in(folder, user, passphrase, logs))
+    with Study(sign_in(folder, user, passphrase, logs)) as study:
+        yield study
+        try:
+            if logs and is_due(study):
+                back_up(study)
+        except USER_ERRORS as error:
+            tell(f"No backup was made: {error}")
 
 
 def tell(message: str) -> None:
@@ -83,13 +109,13 @@ def shown_progress() -> Iterator[Progress]:
 
 
 def print_result(result: "VisitResult") -> None:
-    from trailpen.app.operations.brief import NOTICE
+    from trailpen.app.notice import NOTICE
     from trailpen.app.operations.models import model_title
 
     def known(values: dict[str, float]) -> dict[str, float | None]:
         return {name: None if math.isnan(value) else value for name, value in values.items()}
 
-    screen, comparison = result.screen, result.comparison
+    screen, comparison, z_scores = result.screen, result.comparison, result.z_scores
     print_json(
         {
             "participant": result.participant.code,
@@ -112,6 +138,8 @@ def print_result(result: "VisitResult") -> None:
                 "why_none": comparison.why_no_norm,
             },
             "change": {role: found._asdict() for role, found in comparison.changes.items()},
+            "z_scores": z_scores
+            and vars(z_scores) | known({"composite": z_scores.composite}) | {"z": known(z_scores.z)},
             "screen": screen
             and {
                 "impairment": screen.prediction.verdict,

@@ -8,7 +8,7 @@ from trailpen.analysis.trail.catalogue import TESTS
 from trailpen.analysis.trail.definitions import FEATURE_VERSION
 from trailpen.app.exports.columns import OLDEST_YEARS, Column, Row, Table
 from trailpen.app.exports.dataset import Dataset
-from trailpen.app.operations.brief import NOTICE, SIMULATED
+from trailpen.app.notice import NOTICE, SIMULATED
 from trailpen.app.study.keys import FORMAT
 
 _HEADINGS = ("table", "column", "label", "type", "unit", "with_impairment", "values", "meaning")

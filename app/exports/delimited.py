@@ -8,8 +8,7 @@ from trailpen.app.exports.codebook import codebook, readme
 from trailpen.app.exports.columns import Table, Value
 from trailpen.app.exports.dataset import Dataset
 from trailpen.app.exports.output import Output
-
-_FORMULA_STARTS = tuple("=+-@\t\r\n\0")
+from trailpen.app.files.spreadsheets import as_text
 
 
 def csv_bytes(rows: Iterable[Sequence[Value]], encoding: str = "utf-8") -> bytes:
@@ -22,8 +21,8 @@ def write_csv(output: Output, table: Table) -> None:
     rows, texts = table.cells(), [at for at, column in enumerate(table.columns) if column.kind == "text"]
     for row in rows:
         for at in texts:
-            if isinstance(cell := row[at], str) and cell.startswith(_FORMULA_STARTS):
-                row[at] = f"'{cell}"
+            if isinstance(cell := row[at], str):
+                row[at] = as_text(cell)
     output.write(f"{table.name}.csv", csv_bytes([table.names, *rows], "utf-8-sig"))
 
 

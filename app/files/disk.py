@@ -84,14 +84,21 @@ def drafting(folder: Path, replace: bool = False) -> Iterator[Path]:
 
 
 def write_whole(path: Path, data: bytes, replace: bool = False) -> None:
-    """The file appears complete or not at all, and only its owner can read it."""
+    with drafting_file(path, replace) as draft:
+        draft.write_bytes(data)
+
+
+@contextmanager
+def drafting_file(path: Path, replace: bool = False) -> Iterator[Path]:
+    """An empty file to fill. It appears at `path` complete or not at all, and only its owner can read it."""
     check_writable(path, replace)
-    with _writing(path), tempfile.TemporaryDirectory(dir=path.parent, prefix=".writing-") as folder:
-        draft = Path(folder, path.name)
-        draft.touch(0o600)
-        with draft.open("wb") as file:
-            file.write(data)
-            file.flush()
+    with (
+        _writing(path),
+        tempfile.TemporaryDirectory(dir=path.absolute().parent, prefix=".writing-") as folder,
+    ):
+        (draft := Path(folder, path.name)).touch(0o600)
+        yield draft
+        with draft.open("ab") as file:
             os.fsync(file.fileno())
         draft.replace(path)
 

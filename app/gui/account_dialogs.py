@@ -1,64 +1,87 @@
-"""Creating a study, and signing in to one."""
+"""Creating a study, signing in to one, and getting back in with the recovery key."""
 
-from pathlib import Path
-
-from PySide6.QtWidgets import QDialog, QFileDialog, QLineEdit, QWidget
+from PySide6.QtWidgets import QLineEdit, QWidget
 
 from trailpen.analysis.norms.catalogue import USUAL_NORMS, norm_advice, norms_for
 from trailpen.analysis.trail.catalogue import TESTS
 from trailpen.app.errors import InputError
 from trailpen.app.gui.dialog import Dialog, form
-from trailpen.app.gui.widgets import STRETCH, button, choice, column, label, offer, row, selectable
-from trailpen.app.study.keys import LEAST_PASSPHRASE_LENGTH
+from trailpen.app.gui.file_dialogs import FolderField
+from trailpen.app.gui.remembered import remembered
+from trailpen.app.gui.waiting import meanwhile
+from trailpen.app.gui.widgets import STRETCH, button, choice, label, offer, row
+from trailpen.app.operations.restoring import restore
+from trailpen.app.study.accounts import recover
+from trailpen.app.study.keys import LEAST_PASSPHRASE_LENGTH, check_typed_back
 from trailpen.app.study.study import Access, create_study, sign_in
 
 
-class StudyDialog(Dialog):
-    """Once accepted, `access` opens the study. A new one also has its `recovery_key`."""
+def secret_field() -> QLineEdit:
+    return QLineEdit(echoMode=QLineEdit.EchoMode.Password)
 
-    def __init__(self, parent: QWidget, new: bool) -> None:
-        super().__init__(parent, parent.tr("New study") if new else parent.tr("Open a study"), 560)
-        self._new = new
+
+class NewPassphrase:
+    """Two fields for a form."""
+
+    def __init__(self, owner: QWidget) -> None:
+        self.first, self.again = secret_field(), secret_field()
+        self.first.setPlaceholderText(owner.tr("At least {} characters").format(LEAST_PASSPHRASE_LENGTH))
+        self.rows = (owner.tr("New &passphrase"), self.first), (owner.tr("Passphrase &again"), self.again)
+
+    def text(self) -> str:
+        if self.first.text() != self.again.text():
+            raise InputError(self.first.tr("The two passphrases differ. Type them again."))
+        return self.first.text()
+
+
+class AccessDialog(Dialog):
+    """Once accepted, `access` opens the study."""
+
+    def __init__(self, parent: QWidget, title: str) -> None:
+        super().__init__(parent, title, 600)
         self.access: Access
+        #: Of a new study.
         self.recovery_key: str | None = None
-        self.folder, self.user = QLineEdit(), QLineEdit()
-        self.passphrase, self.again = (QLineEdit(echoMode=QLineEdit.EchoMode.Password) for _ in range(2))
+        self.folder, self.user = FolderField(), QLineEdit()
+        self.rows = (self.tr("Study &folder"), self.folder), (self.tr("&User"), self.user)
+
+
+class OpenDialog(AccessDialog):
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent, parent.tr("Open a study"))
+        self.passphrase = secret_field()
+        self.folder.line.setText(last := str(remembered().value("study", "")))
+        self.arrange(form(*self.rows, (self.tr("&Passphrase"), self.passphrase)), action=self.tr("Open"))
+        (self.user if last else self.folder).setFocus()
+
+    def apply(self) -> None:
+        self.access = meanwhile(sign_in, self.folder.path(), self.user.text(), self.passphrase.text())
+
+
+class NewStudyDialog(AccessDialog):
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent, parent.tr("New study"))
+        self.folder.line.setPlaceholderText(self.tr("A new or empty one, on this computer"))
+        self.passphrase, self.backups = NewPassphrase(self), FolderField()
+        self.backups.line.setPlaceholderText(self.tr("Best on another disk. If empty, on this computer"))
         self.test, self.norm, self._advice = choice(TESTS), choice({}), label(role="muted")
         self.test.currentIndexChanged.connect(self._list_norms)
         self.norm.activated.connect(self._advise)
         self._list_norms()
-        extras = [
-            (self.tr("Passphrase &again"), self.again),
+        setting = (
+            (self.tr("Bac&kups go to"), self.backups),
             (self.tr("&Test"), self.test),
             (self.tr("&Norm"), self.norm),
-            ("", self._advice),
-        ]
-        fields = form(
-            (self.tr("Folder"), row(self.folder, button(self.tr("&Browse…"), self._browse))),
-            (self.tr("&User"), self.user),
-            (self.tr("&Passphrase"), self.passphrase),
-            *(extras if new else []),
         )
-        if new:
-            self.folder.setPlaceholderText(self.tr("A new or empty folder; its name is the study's"))
-            self.passphrase.setPlaceholderText(
-                self.tr("At least {} characters").format(LEAST_PASSPHRASE_LENGTH)
-            )
-        self.arrange(fields, STRETCH, action=self.tr("Create") if new else self.tr("Open"))
+        self.arrange(
+            form(*self.rows, *self.passphrase.rows, *setting), self._advice, action=self.tr("Create")
+        )
 
     def apply(self) -> None:
-        folder = Path(self.folder.text().strip().strip('"')).expanduser()
-        if not folder.is_absolute():
-            raise InputError(self.tr("Give the folder's full path, or choose it with Browse."))
-        account = self.user.text(), self.passphrase.text()
-        if not self._new:
-            self.access = sign_in(folder, *account)
-        elif self.passphrase.text() != self.again.text():
-            raise InputError(self.tr("The two passphrases differ. Type them again."))
-        else:
-            self.access, self.recovery_key = create_study(
-                folder, *account, self.test.currentData(), self.norm.currentData()
-            )
+        account = self.folder.path(), self.user.text(), self.passphrase.text()
+        setting = self.test.currentData(), self.norm.currentData()
+        backups = self.backups.path() if self.backups.line.text().strip() else None
+        self.access, self.recovery_key = meanwhile(create_study, *account, *setting, backups)
 
     def _list_norms(self) -> None:
         offer(self.norm, norms_for(self.test.currentData()), USUAL_NORMS[self.test.currentData()])
@@ -67,31 +90,50 @@ class StudyDialog(Dialog):
     def _advise(self) -> None:
         self._advice.setText(norm_advice(self.norm.currentData()))
 
-    def _browse(self) -> None:
-        if folder := QFileDialog.getExistingDirectory(self, self.windowTitle(), self.folder.text()):
-            self.folder.setText(folder)
+
+class RecoveryDialog(AccessDialog):
+    """Sets a new passphrase, in a study as it stands or in one that is restored from a backup."""
+
+    def __init__(self, parent: QWidget, restores: bool) -> None:
+        super().__init__(
+            parent, parent.tr("Restore a backup") if restores else parent.tr("Set a new passphrase")
+        )
+        self.backup = FolderField() if restores else None
+        self.key, self.passphrase = QLineEdit(), NewPassphrase(self)
+        if restores:
+            self.folder.line.setPlaceholderText(self.tr("A new or empty one, for the restored study"))
+        source = [(self.tr("Bac&kup"), self.backup)] if self.backup else []
+        fields = form(*source, *self.rows, *self.passphrase.rows, (self.tr("&Recovery key"), self.key))
+        self.arrange(fields, action=self.tr("Restore") if restores else self.tr("Set"))
+
+    def apply(self) -> None:
+        given = self.folder.path(), self.key.text(), self.user.text(), self.passphrase.text()
+        self.access = (
+            meanwhile(restore, self.backup.path(), *given) if self.backup else meanwhile(recover, *given)
+        )
 
 
-class RecoveryKeyDialog(QDialog):
-    def __init__(self, parent: QWidget, recovery_key: str) -> None:
-        super().__init__(parent)
-        self.setWindowTitle(self.tr("Recovery key"))
-        key = selectable(label(recovery_key, "count", wrap=False))
+class RecoveryKeyDialog(Dialog):
+    """The key must be typed back while it is out of sight. With `binding`, there is no other way out."""
+
+    def __init__(self, parent: QWidget, recovery_key: str, binding: bool = True) -> None:
+        super().__init__(parent, parent.tr("Recovery key"), 620)
+        self._key, self._binding = recovery_key, binding
+        self.shown, self.typed = label(recovery_key, "count", wrap=False), QLineEdit()
+        self.typed.textChanged.connect(lambda text: self.shown.setText("•" * 8 if text else recovery_key))
         advice = self.tr(
-            "Write this key on paper, and keep it away from this computer. It is not shown again. "
-            "If the passphrase is lost, nothing else can open the study."
+            "Write this key on paper, and keep it away from this computer. It is not shown again. It "
+            "replaces a lost passphrase, and nothing else restores a backup."
         )
-        self.confirm = button(self.tr("I have written it down"), self.accept, "primary")
-        self.confirm.setAutoDefault(False)  # a second press of Enter must not take the key away
-        self.setLayout(
-            column(
-                label(self.windowTitle(), "heading"),
-                label(advice),
-                key,
-                row(STRETCH, self.confirm),
-                margin=18,
-            )
-        )
+        again = button(self.tr("&Show it again"), self.typed.clear)
+        fields = form((self.tr("&Type it back"), self.typed))
+        self.arrange(label(advice), row(self.shown, STRETCH, again), fields, action=self.tr("Go on"))
+        self.cancel.setVisible(not binding)
+        self.typed.setFocus()
+
+    def apply(self) -> None:
+        check_typed_back(self._key, self.typed.text())
 
     def reject(self) -> None:
-        """Escape must not take the key away either."""
+        if not self._binding:
+            super().reject()

@@ -1,5 +1,7 @@
 """A dialog in the house style: a heading, its parts, room for a problem, and its buttons."""
 
+from collections.abc import Callable
+
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QFormLayout, QLayout, QPushButton, QWidget
 
@@ -26,8 +28,8 @@ class Dialog(QDialog):
     ) -> None:
         """`action` names what Enter does. `beside` takes the full height, to the left of all the rest."""
         self.confirm = button(self.tr("{} (Enter)").format(action), self.accept, "primary")
-        cancel = button(self.tr("{} (Esc)").format(leave or self.tr("Cancel")), self.reject)
-        buttons = row(STRETCH, cancel, self.confirm)
+        self.cancel = button(self.tr("{} (Esc)").format(leave or self.tr("Cancel")), self.reject)
+        buttons = row(STRETCH, self.cancel, self.confirm)
         body = column(label(self.windowTitle(), "heading"), *parts, self.problem, buttons)
         self.setLayout(layout := row(*([beside] if beside else []), body, margin=18))
         layout.setStretch(0, 1)
@@ -35,6 +37,11 @@ class Dialog(QDialog):
         for other in self.findChildren(QPushButton):
             other.setAutoDefault(False)
         self.confirm.setDefault(True)
+
+    def then(self, on_accepted: Callable[[], object]) -> None:
+        """Opens it."""
+        self.accepted.connect(on_accepted)
+        self.open()
 
     def apply(self) -> None:
         pass

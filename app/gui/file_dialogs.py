@@ -3,7 +3,31 @@
 from pathlib import Path
 
 from PySide6.QtCore import QCoreApplication
-from PySide6.QtWidgets import QFileDialog, QWidget
+from PySide6.QtWidgets import QFileDialog, QLineEdit, QWidget
+
+from trailpen.app.errors import InputError
+from trailpen.app.gui.widgets import button, row
+
+
+class FolderField(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.line = QLineEdit()
+        self.setLayout(row(self.line, button(self.tr("Browse…"), self._browse)))
+        self.setFocusProxy(self.line)
+
+    def path(self) -> Path:
+        folder = Path(self.line.text().strip().strip('"')).expanduser()
+        if not folder.is_absolute():
+            raise InputError(self.tr("Give the folder's full path, or choose it with Browse."))
+        return folder
+
+    def _browse(self) -> None:
+        self.line.setText(str(folder_to_use(self) or self.line.text()))
+
+
+def folder_to_use(parent: QWidget) -> Path | None:
+    return _path(QFileDialog.getExistingDirectory(parent))
 
 
 def table_to_read(parent: QWidget) -> Path | None:

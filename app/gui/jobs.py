@@ -1,6 +1,7 @@
 """The worker process, polled from Qt's event loop, and the progress of one of its jobs."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QObject, QTimer
@@ -8,7 +9,8 @@ from PySide6.QtWidgets import QWidget
 
 from trailpen.app.gui.widgets import Problem, bar, button, column, label, row
 from trailpen.app.progress import Progress
-from trailpen.app.worker import Cancelled, Job, Worker
+from trailpen.app.study.study import Study
+from trailpen.app.worker import Cancelled, Job, Worker, in_study
 
 
 class Jobs(QObject):
@@ -54,6 +56,16 @@ class JobView(QWidget):
         self._set_job(job)
         self._show_progress(self.tr("Starting"), 0)
         self._jobs.submit(job)
+
+    def run_in(
+        self, study: Study, operation: Callable[..., Any], on_done: Callable[[Any], None], **options: object
+    ) -> None:
+        """The operation is called with the study, these options and `progress`."""
+        self.run(partial(in_study, study.access, partial(operation, **options)), on_done)
+
+    @property
+    def is_busy(self) -> bool:
+        return self._job is not None
 
     def cancel(self) -> None:
         if self._job:

@@ -2,12 +2,12 @@
 
 import signal
 import sys
-import traceback
 from collections.abc import Callable
 from types import TracebackType
 
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QMessageBox
 
+from trailpen.app.error_log import log_error
 from trailpen.app.errors import USER_ERRORS
 from trailpen.app.gui.theme import apply_theme
 from trailpen.app.gui.widgets import message
@@ -21,16 +21,9 @@ def run_window(prepare: Callable[[MainWindow], None] = lambda window: None) -> N
 
     def report(kind: type[BaseException], error: BaseException, where: TracebackType | None) -> None:
         """An error in the window never ends the program, and so never ends a block."""
-        if isinstance(error, USER_ERRORS):
-            text, details = str(error), ""
-        else:
-            text, details = (
-                window.tr("Something unexpected went wrong."),
-                "".join(traceback.format_exception(error)),
-            )
-            print(details, file=sys.stderr)
-        if not application.activeModalWidget():
-            message(window, text, details)
+        text = str(error) if isinstance(error, USER_ERRORS) else log_error(error)
+        if not isinstance(above := application.activeModalWidget(), QMessageBox):
+            message(above or window, text)
 
     sys.excepthook = report
     signal.signal(signal.SIGINT, signal.SIG_DFL)

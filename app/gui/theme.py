@@ -29,6 +29,7 @@ QPushButton {{ background: white; border: 1px solid #aab6c2; border-radius: 4px;
 QPushButton:hover {{ background: #e8f1f7; }}
 QPushButton[role="primary"] {{ background: {ACCENT}; border-color: {ACCENT}; color: white; }}
 QPushButton[role="primary"]:hover {{ background: #094a6f; }}
+QPushButton[role="quiet"] {{ border-color: white; color: {ACCENT}; padding: 6px 4px; }}
 QPushButton:focus {{ border: 2px solid {DUE}; padding: 5px 13px; outline: none; }}
 QPushButton:disabled {{ background: {BACKGROUND}; border-color: {LINE}; color: #8a97a4; }}
 QLineEdit, QComboBox, QAbstractSpinBox {{ min-height: 26px; }}

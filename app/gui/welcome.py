@@ -1,16 +1,20 @@
 """The first view: open a study, create one, or try the demo."""
 
-from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QApplication, QLabel, QWidget
 
-from trailpen.app.gui.account_dialogs import RecoveryKeyDialog, StudyDialog
+from trailpen.app.gui.account_dialogs import (
+    AccessDialog,
+    NewStudyDialog,
+    OpenDialog,
+    RecoveryDialog,
+    RecoveryKeyDialog,
+)
 from trailpen.app.gui.jobs import Jobs, JobView
+from trailpen.app.gui.remembered import remembered
 from trailpen.app.gui.widgets import STRETCH, button, card, centred, column, label, row
-from trailpen.app.operations.demo import build_demo
 from trailpen.app.study.study import Access
 
 
@@ -21,34 +25,37 @@ class Welcome(QWidget):
     def __init__(self, jobs: Jobs) -> None:
         super().__init__()
         icon = QLabel(pixmap=QApplication.windowIcon().pixmap(56))
-        self.open_button = button(self.tr("&Open a study…"), lambda: self._ask(new=False), "primary")
-        self.new_button = button(self.tr("&New study…"), lambda: self._ask(new=True))
+        opens, creates = ("primary", "") if remembered().value("study") else ("", "primary")
+        self.open_button = button(self.tr("&Open a study…"), lambda: self._ask(OpenDialog(self)), opens)
+        self.new_button = button(self.tr("&New study…"), lambda: self._ask(NewStudyDialog(self)), creates)
         self.demo_button = button(self.tr("Try the &demo"), self.demo_wanted.emit)
+        demo = self.tr("The demo uses simulated people. It needs no tablet and no passphrase.")
+        ways_back = row(
+            button(
+                self.tr("&Forgotten passphrase…"), lambda: self._ask(RecoveryDialog(self, False)), "quiet"
+            ),
+            button(self.tr("&Restore a backup…"), lambda: self._ask(RecoveryDialog(self, True)), "quiet"),
+            STRETCH,
+        )
         choices = QWidget()
-        choices.setLayout(row(self.open_button, self.new_button, self.demo_button))
+        choices.setLayout(
+            column(row(self.open_button, self.new_button, self.demo_button), label(demo, "muted"), ways_back)
+        )
         self.job = JobView(jobs, choices.setDisabled)
         about = self.tr(
             "Records the Trail Making Test as it is drawn on paper, scores it, and screens for impairment."
         )
-        demo = self.tr("The demo uses simulated people. It needs no tablet and no passphrase.")
         heading = row(icon, label("Trailpen", "title"), STRETCH)
-        panel = card(heading, label(about, "lead"), choices, label(demo, "muted"), self.job, width=580)
-        self.setLayout(column(centred(panel)))
+        self.setLayout(column(centred(card(heading, label(about, "lead"), choices, self.job, width=580))))
+        self.setFocusProxy(self.open_button if opens else self.new_button)
 
-    def build_demo(self, folder: Path, on_done: Callable[[Access], None]) -> None:
-        self.job.run(partial(build_demo, folder), on_done)
-
-    def _ask(self, new: bool) -> None:
+    def _ask(self, dialog: AccessDialog) -> None:
         def accepted() -> None:
-            access = dialog.access
+            remembered().setValue("study", str(dialog.access.folder))
+            enter = partial(self.signed_in.emit, dialog.access)
             if dialog.recovery_key:
-                reminder = RecoveryKeyDialog(self, dialog.recovery_key)
-                reminder.accepted.connect(lambda: self.signed_in.emit(access))
-                reminder.finished.connect(reminder.deleteLater)
-                reminder.open()
+                RecoveryKeyDialog(self, dialog.recovery_key).then(enter)
             else:
-                self.signed_in.emit(access)
+                enter()
 
-        dialog = StudyDialog(self, new)
-        dialog.accepted.connect(accepted)
-        dialog.open()
+        dialog.then(accepted)

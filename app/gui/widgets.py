@@ -39,6 +39,12 @@ def selectable(widget: QLabel) -> QLabel:
     return widget
 
 
+def shown_if(condition: bool, *widgets: QWidget) -> None:
+    """For widgets that have no parent yet, which `setVisible` would open as windows."""
+    for widget in () if condition else widgets:
+        widget.hide()
+
+
 def field(text: str, widget: QWidget) -> QBoxLayout:
     """The widget after its caption, whose marked letter leads to it."""
     caption = label(text, wrap=False)
@@ -172,11 +178,10 @@ def centred(widget: QWidget) -> QWidget:
     return holder
 
 
-def message(parent: QWidget | None, text: str, details: str = "") -> QMessageBox:
+def message(parent: QWidget | None, text: str) -> QMessageBox:
     """A message box that leaves the program running beneath it."""
-    box = QMessageBox(QMessageBox.Icon.Warning, "Trailpen", text, parent=parent)
+    box = QMessageBox(QMessageBox.Icon.NoIcon, "Trailpen", text, parent=parent)
     box.setTextFormat(Qt.TextFormat.PlainText)
-    box.setDetailedText(details)
     box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     box.open()
     return box

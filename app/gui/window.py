@@ -1,21 +1,32 @@
-"""The main window: the welcome view until a study is open, and then that study."""
+"""The main window. It shows the welcome view, an open study, or the lock over that study."""
 
+import importlib
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from importlib.metadata import version
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PySide6.QtGui import QCloseEvent, QKeySequence
-from PySide6.QtWidgets import QDialog, QMainWindow, QStackedWidget
+from PySide6.QtWidgets import QDialog, QMainWindow, QMenu, QStackedWidget, QWidget
 
 from trailpen.app.errors import USER_ERRORS
-from trailpen.app.gui.demo_player import DemoPlayer
 from trailpen.app.gui.jobs import Jobs
-from trailpen.app.gui.review.agreement import AgreementDialog
-from trailpen.app.gui.sheets.settings import PrintDialog, SettingsDialog
-from trailpen.app.gui.sheets.teach import TeachDialog
+from trailpen.app.gui.lock import IdleTimer, LockPage
+from trailpen.app.gui.remembered import remembered
+from trailpen.app.gui.waiting import meanwhile
 from trailpen.app.gui.welcome import Welcome
 from trailpen.app.gui.widgets import message
-from trailpen.app.gui.workspace import Workspace
-from trailpen.app.operations.demo import default_demo_folder
+from trailpen.app.launcher import add_launcher
+from trailpen.app.notice import NOTICE
+from trailpen.app.study.accounts import remove_account
 from trailpen.app.study.study import Access, Study
+
+if TYPE_CHECKING:
+    from trailpen.app.gui.workspace import Workspace
+
+#: All that an open study needs. It loads while the user signs in.
+_LOADED_LATER = ("trailpen.app.gui.menus", "trailpen.app.render.result_page")
 
 
 class MainWindow(QMainWindow):
@@ -23,60 +34,146 @@ class MainWindow(QMainWindow):
         super().__init__()
         self.setWindowTitle("Trailpen")
         self.resize(1340, 690)
+        self.restoreGeometry(remembered().value("geometry", b""))  # type: ignore[arg-type]
         self._jobs = Jobs(self)
         self.workspace: Workspace | None = None
+        self.lock_page: LockPage | None = None
+        self.idle = IdleTimer(self)
+        self.idle.timeout.connect(self.lock)
         self.welcome = Welcome(self._jobs)
         self.welcome.signed_in.connect(self.open_study)
-        self.welcome.demo_wanted.connect(lambda: self.start_demo(default_demo_folder()))
+        self.welcome.demo_wanted.connect(self.start_demo)
         self._pages = QStackedWidget()
-        self._pages.addWidget(self.welcome)
         self.setCentralWidget(self._pages)
+        self._show(self.welcome)
+        self._loader = ThreadPoolExecutor(1)
+        self._loaded = self._loader.submit(lambda: [*map(importlib.import_module, _LOADED_LATER)])
 
     def open_study(self, access: Access) -> None:
+        meanwhile(self._loaded.result)
+        from trailpen.app.gui.workspace import Workspace
+
         try:
             study = Study(access)
         except USER_ERRORS as error:
             self.welcome.job.problem.tell(error)
             return
         self.workspace = Workspace(study, self._jobs)
-        self._pages.addWidget(self.workspace)
-        self._pages.setCurrentWidget(self.workspace)
-        self.workspace.setFocus()
-        self._add_menu(self.workspace)
+        self.workspace.removal_wanted.connect(self._remove_account)
+        self.workspace.visiting.connect(lambda: self.idle.start())
+        self._show(self.workspace)
+        self.idle.start()
 
-    def _add_menu(self, workspace: Workspace) -> None:
-        study, pens = workspace.study, workspace.test.pens
-        menu = self.menuBar().addMenu(self.tr("Stud&y"))
-        for text, key, action in (
-            (self.tr("&Print the sheets…"), "Ctrl+P", lambda: PrintDialog(self, study).open()),
-            (self.tr("&Check the tablet…"), "Ctrl+K", workspace.test.check_tablet),
-            (self.tr("&Teach your own sheet…"), "Ctrl+T", lambda: TeachDialog(self, study, pens).open()),
-            (self.tr("Scoring &agreement…"), "Ctrl+G", lambda: AgreementDialog(self, study).open()),
-            (self.tr("&Settings…"), "Ctrl+,", lambda: SettingsDialog(self, study).open()),
-        ):
-            workspace.visiting.connect(menu.addAction(text, QKeySequence(key), action).setDisabled)
-        menu.addSeparator()
-        menu.addAction(self.tr("&Quit"), QKeySequence("Ctrl+Q"), self.close)
-
-    def start_demo(self, folder: Path, profile: str = "mci", speed: float | None = None) -> None:
+    def start_demo(
+        self, folder: Path | None = None, profile: str = "mci", speed: float | None = None
+    ) -> None:
         def play(access: Access) -> None:
             self.open_study(access)
             if self.workspace:
+                from trailpen.app.gui.demo_player import DemoPlayer
+
                 DemoPlayer(self.workspace, profile, speed)
 
-        self.welcome.build_demo(folder, play)
+        demo = meanwhile(importlib.import_module, "trailpen.app.operations.demo")
+        self.welcome.job.run(partial(demo.build_demo, folder or demo.default_demo_folder()), play)
+
+    def lock(self) -> None:
+        """Never during a block. Open dialogs are hidden, and come back as they were."""
+        space = self.workspace
+        if space is None or self.lock_page or space.study.is_demo or space.test.is_busy:
+            return
+        dialogs = [dialog for dialog in self.findChildren(QDialog) if dialog.isVisible()]
+
+        def unlock() -> None:
+            self._drop_lock()
+            self._show(space)
+            for dialog in dialogs:
+                dialog.show()
+
+        for dialog in dialogs:
+            dialog.hide()
+        space.test.free_the_mouse()
+        self.lock_page = LockPage(space.study.access, self.sign_out)
+        self.lock_page.unlocked.connect(unlock)
+        self._show(self.lock_page)
+
+    def sign_out(self) -> bool:
+        """False if the study must stay open."""
+        if (space := self.workspace) is None:
+            return True
+        if not space.test.shut_down():
+            message(
+                self, self.tr("The last block is not on disk yet. Mend the problem shown, then try again.")
+            )
+            return False
+        self.workspace = None
+        self.idle.stop()
+        self._jobs.worker.abandon()
+        for dialog in space.findChildren(QDialog):
+            dialog.close()
+        self._drop_lock()
+        self._show(self.welcome)
+        space.backups.finish()
+        self.welcome.job.problem.tell(space.backups.problem)
+        space.study.close()
+        space.deleteLater()
+        return True
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        if workspace := self.workspace:
-            if not workspace.test.shut_down():
-                message(
-                    self, self.tr("The last block is not on disk yet. Mend the problem shown, then close.")
-                )
-                event.ignore()
-                return
-            for dialog in self.findChildren(QDialog):
-                dialog.close()
-            self.workspace = None
-            workspace.hide()
-            workspace.study.close()
+        if not self.sign_out():
+            event.ignore()
+            return
+        remembered().setValue("geometry", self.saveGeometry())
+        self._loader.shutdown()
         self._jobs.close()
+
+    def _show(self, page: QWidget) -> None:
+        self._pages.addWidget(page)
+        self._pages.setCurrentWidget(page)
+        page.setFocus()
+        for menu in self.menuBar().findChildren(QMenu):
+            if menu.title():
+                menu.deleteLater()
+        self.menuBar().clear()
+        file_menu = self.menuBar().addMenu(self.tr("F&ile"))
+        if (space := self.workspace) and page is space:
+            from trailpen.app.gui import menus
+
+            menus.fill_file_menu(file_menu, space)
+            menus.fill_study_menu(self.menuBar().addMenu(self.tr("Stud&y")), space)
+            file_menu.addSeparator()
+            file_menu.addAction(self.tr("&Lock"), QKeySequence("Ctrl+L"), self.lock).setDisabled(
+                space.study.is_demo
+            )
+            space.visiting.connect(file_menu.addAction(self.tr("Sign &out"), self.sign_out).setDisabled)
+            space.visiting.emit(space.test.desk is not None)
+        file_menu.addAction(self.tr("&Quit"), QKeySequence("Ctrl+Q"), self.close)
+        help_menu = self.menuBar().addMenu(self.tr("&Help"))
+        help_menu.addAction(self.tr("Add a desktop &launcher"), self._add_launcher)
+        help_menu.addAction(
+            self.tr("&About"), lambda: message(self, f"Trailpen {version('trailpen')}\n\n{NOTICE}")
+        )
+
+    def _add_launcher(self) -> None:
+        message(self, self.tr("The launcher is {}.").format(add_launcher()))
+
+    def _drop_lock(self) -> None:
+        if self.lock_page:
+            self.lock_page.deleteLater()
+        self.lock_page = None
+
+    def _remove_account(self, user: str, recovery_key: str) -> None:
+        def remove(access: Access) -> Access:
+            with Study(access) as study:
+                remove_account(study, user, recovery_key)
+                return study.access
+
+        assert self.workspace
+        access = self.workspace.study.access
+        if self.sign_out():
+            try:
+                self.open_study(meanwhile(remove, access))
+            except USER_ERRORS as error:
+                self.welcome.job.problem.tell(error)
+        if self.workspace:
+            self.workspace.backups.start()

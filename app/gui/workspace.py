@@ -1,18 +1,25 @@
-"""An open study: the banner and the tabs, and what passes between them."""
+"""An open study: the banner and the tabs that the account's roles allow, and what passes between them."""
 
+from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QFrame, QSizePolicy, QTabWidget, QWidget
 
+from trailpen.app.gui.admin.tab import AdminTab
+from trailpen.app.gui.backups import Backups
 from trailpen.app.gui.desk.tab import DeskTab
+from trailpen.app.gui.export.tab import ExportTab
 from trailpen.app.gui.jobs import Jobs
 from trailpen.app.gui.model.tab import ModelTab
 from trailpen.app.gui.people.tab import ParticipantsTab
 from trailpen.app.gui.results.tab import ResultsTab
+from trailpen.app.gui.statistics.tab import StatisticsTab
 from trailpen.app.gui.widgets import column, label, row
 from trailpen.app.study.participants import Participant
+from trailpen.app.study.roles import Right
 from trailpen.app.study.study import Study
 from trailpen.app.study.visits import Visit
 
@@ -20,34 +27,51 @@ from trailpen.app.study.visits import Visit
 class Workspace(QWidget):
     #: Whether a visit is under way.
     visiting = Signal(bool)
+    removal_wanted = Signal(str, str)
 
     def __init__(self, study: Study, jobs: Jobs) -> None:
         super().__init__()
-        self.study = study
+        self.study, self.jobs = study, jobs
         self.participants, self.test = ParticipantsTab(study), DeskTab(study)
+        self.backups = Backups(self, study, lambda: not self.test.is_busy)
         self.results, self.model = ResultsTab(study, jobs), ModelTab(study, jobs)
-        self.tabs = QTabWidget()
-        self.tabs.addTab(self.participants, self.tr("Participants"))
-        self.tabs.addTab(self.test, self.tr("Test"))
-        self.tabs.addTab(self.results, self.tr("Results"))
-        self.tabs.addTab(self.model, self.tr("Model"))
+        self.statistics, self.export = StatisticsTab(study, jobs), ExportTab(study, jobs)
+        self.admin, self.tabs = AdminTab(study, self.backups), QTabWidget()
+        pages: list[tuple[Any, str, Right]] = [
+            (self.participants, self.tr("Participants"), "enter"),
+            (self.test, self.tr("Test"), "test"),
+            (self.results, self.tr("Results"), "enter"),
+            (self.model, self.tr("Model"), "results"),
+            (self.statistics, self.tr("Statistics"), "results"),
+            (self.export, self.tr("Export"), "research"),
+            (self.admin, self.tr("Administration"), "manage"),
+        ]
+        self._refreshers: list[Callable[[], None]] = [page.refresh for page, _, _ in pages]
+        for at, (page, title, right) in enumerate(pages):
+            self.tabs.addTab(page, title)
+            self.tabs.setTabVisible(at, study.may(right))
+            self.tabs.setTabToolTip(at, f"Ctrl+{at + 1}")
+            QShortcut(QKeySequence(f"Ctrl+{at + 1}"), self, partial(self._go_to_tab, at))
+        self.tabs.setCurrentWidget(next(page for page, _, right in pages if study.may(right)))
         self.banner_texts = [label(role="banner", wrap=False) for _ in range(3)]
+        self._account = label(role="banner", wrap=False)
         layout = column(self._banner(), self.tabs)
         layout.setSpacing(0)
         self.setLayout(layout)
-        self.setFocusProxy(self.participants)
+        self.setFocusProxy(self.tabs.currentWidget())
 
-        self.tabs.currentChanged.connect(self._refresh_tab)
+        self.tabs.currentChanged.connect(self.reload)
         self.participants.changed.connect(self._refresh_banner)
         self.participants.test_wanted.connect(self.start_visit)
         self.participants.visits.result_wanted.connect(self.show_result)
         self.test.changed.connect(self._follow_desk)
         self.test.result_wanted.connect(self.show_result)
         self.test.finished.connect(self._end_visit)
-        for at in range(self.tabs.count()):
-            self.tabs.setTabToolTip(at, f"Ctrl+{at + 1}")
-            QShortcut(QKeySequence(f"Ctrl+{at + 1}"), self, partial(self._go_to_tab, at))
-        self._refresh_banner()
+        self.admin.removal_wanted.connect(self.removal_wanted)
+        self.admin.erased.connect(self._forget_people)
+        self.backups.changed.connect(self._refresh_account)
+        self._refresh_account()
+        self.reload()
 
     def start_visit(self, participant: Participant, visit: Visit | None = None) -> None:
         self.results.show_visit(None)  # the next patient must not see the last one's result
@@ -59,38 +83,37 @@ class Workspace(QWidget):
         self.results.visit_id = visit_id
         self.tabs.setCurrentWidget(self.results)
 
+    def reload(self) -> None:
+        """Each tab is read afresh when it comes forward, since the others change what it shows."""
+        if not self.results.visit_id and (desk := self.test.desk) and desk.visit:
+            self.results.visit_id = desk.visit.id
+        self._refreshers[self.tabs.currentIndex()]()
+        self.setFocusProxy(self.tabs.currentWidget())
+        self._refresh_banner()
+
     def _end_visit(self) -> None:
         self.results.show_visit(None)
         self.tabs.setCurrentWidget(self.participants)
         self.participants.search.setFocus()
 
+    def _forget_people(self) -> None:
+        self.results.show_visit(None)
+        self.participants.show_participant(None)
+
     def _go_to_tab(self, at: int) -> None:
-        if self.tabs.isTabEnabled(at):
+        if self.tabs.isTabEnabled(at) and self.tabs.isTabVisible(at):
             self.tabs.setCurrentIndex(at)
 
     def _banner(self) -> QFrame:
         banner = QFrame()
         banner.setProperty("role", "banner")
-        banner.setLayout(layout := row(margin=10))
+        banner.setLayout(layout := row(margin=8))
         for text, share in zip(self.banner_texts, (2, 4, 3), strict=True):
             text.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
             layout.addWidget(text, share)
-        if self.study.is_demo:
-            layout.addWidget(label(self.tr("Demo: simulated people, not protected"), "badge", wrap=False))
+        demo = label(self.tr("Demo: simulated people, not protected"), "badge", wrap=False)
+        layout.addWidget(demo if self.study.is_demo else self._account)
         return banner
-
-    def _refresh_tab(self) -> None:
-        """Each tab is read afresh when it comes forward, since the others change what it shows."""
-        tab, desk = self.tabs.currentWidget(), self.test.desk
-        if tab is self.participants:
-            self.participants.refresh()
-        elif tab is self.results:
-            self.results.show_visit(self.results.visit_id or (desk.visit.id if desk and desk.visit else None))
-        elif tab is self.model:
-            self.model.refresh()
-        else:
-            self.test.refresh()
-        self._refresh_banner()
 
     def _follow_desk(self) -> None:
         """During a visit, no other person's name can be brought onto the screen."""
@@ -103,6 +126,9 @@ class Workspace(QWidget):
             self.tabs.setTabEnabled(at, tab is self.test or not (held or (desk and tab is not self.results)))
         self.visiting.emit(desk is not None)
         self._refresh_banner()
+
+    def _refresh_account(self) -> None:
+        self._account.setText(self.tr("{} · Backup: {}").format(self.study.access.user, self.backups.text))
 
     def _refresh_banner(self) -> None:
         """The banner names the person whom the tab on show is about."""

@@ -12,11 +12,7 @@ from trailpen.analysis.trail.definitions import ALL_FEATURES, ROLE_TITLES, VISIT
 from trailpen.app.operations.models import mix_text, model_title
 from trailpen.app.operations.results import VisitResult
 from trailpen.app.operations.scores import ScoredBlock
-from trailpen.app.study.visits import CONDITIONS
-
-NOTICE = "A research and screening aid, not a diagnosis or a certified medical device."
-SIMULATED = "Simulated: no evidence about real people"
-_DAYS_IN_MONTH = 365.25 / 12
+from trailpen.app.study.visits import CONDITIONS, DAYS_IN_MONTH
 
 
 class Section(NamedTuple):
@@ -100,6 +96,9 @@ def other_tests(result: VisitResult) -> Section | None:
     elif (total := assessment.mmse_total) is not None:
         most = sum(assessment.mmse_maxima)
         lines.append(f"MMSE {total:g} of {most:g}: {band(30 * total / most)}.")
+    if (found := result.z_scores) and len(found.missing) < len(found.z):
+        known = (f"{name.replace('_', ' ')} {z:+.1f}" for name, z in found.z.items() if not math.isnan(z))
+        lines += [found.sentence, f"Z-scores, each with its test's own sign: {', '.join(known)}."]
     return Section("Other tests", lines) if lines else None
 
 
@@ -127,7 +126,7 @@ def history_plot(result: VisitResult) -> Plot:
     history, series, notes = result.comparison.history, [], []
     slowest_s = max((t.outcome.completion_s or 0 for times in history.values() for t in times), default=0)
     for colour, (role, times) in enumerate(history.items()):
-        months = [(timed.visit.day - result.visit.day).days / _DAYS_IN_MONTH for timed in times]
+        months = [(timed.visit.day - result.visit.day).days / DAYS_IN_MONTH for timed in times]
         times_s = [timed.outcome.completion_s or math.nan for timed in times]
         series.append(Series("joined points", months, times_s, f"Part {role.upper()}", colour))
         notes += [

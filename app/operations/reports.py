@@ -3,14 +3,37 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+import pandas as pd
+
 from trailpen.analysis.findings import Finding
 from trailpen.analysis.screen.card_findings import card_findings
 from trailpen.analysis.screen.model import Card
 from trailpen.app.files.disk import write_folder
-from trailpen.app.operations.brief import SIMULATED
+from trailpen.app.files.spreadsheets import as_text
+from trailpen.app.notice import SIMULATED
 from trailpen.app.operations.models import forest_text, model_title
+from trailpen.app.operations.statistics import Outcome
 from trailpen.app.progress import Progress, quiet
 from trailpen.app.render.report import report_files
+
+
+def write_statistics(
+    folder: Path, outcome: Outcome, progress: Progress = quiet, replace: bool = False
+) -> None:
+    plan = outcome.plan.to_json()
+    files = report_files(outcome.plan.name or "Statistics", outcome.about, outcome.findings, plan, progress)
+    files |= {f"{stem}.csv": _csv(table) for stem, table in outcome.tables.items()}
+    write_folder(folder, (files | {"plan.json": plan.encode()}).items(), replace)
+
+
+def _csv(table: pd.DataFrame) -> bytes:
+    def guarded(cell: object) -> object:
+        return as_text(cell) if isinstance(cell, str) else cell
+
+    texts = {
+        name: table[name].map(guarded) for name in table.select_dtypes(exclude=["number", "bool"]).columns
+    }
+    return table.assign(**texts).rename(columns=guarded).to_csv(index=False, lineterminator="\n").encode()
 
 
 def write_model_report(

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from trailpen.analysis.screen.case import contrasts
+from trailpen.analysis.statistics.norm import NormScore
 from trailpen.analysis.trail.definitions import FEATURES
 from trailpen.analysis.trail.features import timed_motion
 from trailpen.analysis.trail.motion import Motion
@@ -21,8 +22,10 @@ from trailpen.app.operations.screening import (
     study_templates,
     why_withheld,
 )
+from trailpen.app.operations.study_table import visit_scores
 from trailpen.app.progress import Progress, quiet
 from trailpen.app.study.blocks import blocks_of
+from trailpen.app.study.frozen_norm import frozen_norm
 from trailpen.app.study.log import log_reading
 from trailpen.app.study.measures import Measures, save_measures, unmeasured_blocks
 from trailpen.app.study.participants import Participant, get_participant
@@ -55,6 +58,8 @@ class VisitResult:
     comparison: Comparison
     screen: Screen | None
     why_no_screen: str | None
+    #: Against the frozen controls, if the study has any.
+    z_scores: NormScore | None
 
     @property
     def parts(self) -> dict[str, BlockResult]:
@@ -92,6 +97,7 @@ def visit_result(study: Study, visit_id: str, progress: Progress = quiet) -> Vis
         BlockResult(block, shown_features(measures, templates), measures.outcome in counting.values())
         for block, measures in zip(scored, by_recipe(templates.recipe), strict=True)
     ]
+    norm = None if withheld else frozen_norm(study)
     parts = {role: block.scored for role, block in _shown_parts(blocks).items()}
     return VisitResult(
         study.name,
@@ -106,6 +112,9 @@ def visit_result(study: Study, visit_id: str, progress: Progress = quiet) -> Vis
         compare(study, participant, visit, bool(withheld) or blind, progress),
         screen,
         why_no_screen,
+        norm.score(participant.age_years(visit.day), visit_scores(visit, counting.values()))
+        if norm
+        else None,
     )
 
 

@@ -85,11 +85,9 @@ def train_table(
     table = read_table(path)
     with naming(path):
         found = table_cohort(table, roles)
-        marks = cells.texts(table, "simulated").tolist() if cells.find_column(table, "simulated") else []
-        simulated = "1" in marks  # as in an export of the demo study
-        origin = Origin(source="table", test=test, simulated=simulated, consent=None)
+        origin = Origin(source="table", test=test, simulated=cells.is_simulated(table), consent=None)
         trained, findings = _train(found.cohort, origin, analyses, progress)
-    left_out = {"no label": found.unlabelled_rows} if found.unlabelled_rows else {}
+    left_out = {"no label, or not valid": found.unused_rows} if found.unused_rows else {}
     return Training(trained, left_out, findings, found.person, found.matches, found.left_out)
 
 

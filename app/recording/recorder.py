@@ -8,13 +8,10 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
 
-from filelock import Timeout
-
 from trailpen.analysis.trail.doubt import Doubt
 from trailpen.analysis.trail.scorer import Scorer
 from trailpen.analysis.trail.sheet import Sheet
 from trailpen.analysis.trail.trace import Trace
-from trailpen.app.errors import StudyError
 from trailpen.app.recording.cues import Cue, Live, due_cue
 from trailpen.app.recording.pens import Pen
 from trailpen.app.recording.tracing import Tracer
@@ -46,17 +43,9 @@ class Recorder:
         awaits_signal: bool = False,
         seconds: float = math.inf,
     ) -> None:
-        lock = study.recording_lock()
         with ExitStack() as undo:
             undo.callback(pen.source.close)
-            try:
-                lock.acquire(timeout=0.5)
-            except Timeout:
-                raise StudyError(
-                    f"Another program is recording in {study.access.folder}. Wait for it."
-                ) from None
-            except OSError as error:
-                raise StudyError(f"{lock.lock_file} cannot be used: {error.strerror}. Delete it.") from error
+            lock = study.recording_lock()
             undo.callback(lock.release)
             study.require("test")
             check_space(study.access.folder)

@@ -8,6 +8,7 @@ from PySide6.QtCore import QRect, QRectF
 from PySide6.QtGui import QFont, QPainter, QTextDocument
 
 from trailpen.analysis.trail.catalogue import TESTS
+from trailpen.app.notice import NOTICE, SIMULATED
 from trailpen.app.operations import brief
 from trailpen.app.operations.brief import Section
 from trailpen.app.operations.results import VisitResult
@@ -29,7 +30,7 @@ def result_pdf(result: VisitResult, paper: str = "A4") -> bytes:
     with Pdf(paper, _DPI) as pdf:
         painter = pdf.painter
         painter.translate(_MARGIN, _MARGIN)
-        footer = f"{brief.NOTICE} Trailpen {version('trailpen')}."
+        footer = f"{NOTICE} Trailpen {version('trailpen')}."
         painter.save()
         painter.translate(0, height - _FOOTER / 2)
         _text(_small(footer), width).drawContents(painter)
@@ -75,7 +76,7 @@ def _lay_out(painter: QPainter | None, result: VisitResult, width: float) -> flo
 
 
 def _title(result: VisitResult) -> str:
-    mark = f'<p style="background: #ffe7ad"><b>{brief.SIMULATED}</b></p>' * brief.is_simulated(result)
+    mark = f'<p style="background: #ffe7ad"><b>{SIMULATED}</b></p>' * brief.is_simulated(result)
     return (
         f'<p style="font-size: 21px; color: {colours.ACCENT}"><b>{TESTS[result.test]}</b></p>'
         f'<p style="font-size: 15px"><b>{escape(result.participant.description)}</b></p>'

@@ -74,9 +74,7 @@ def set_recovery_key(study: Study, recovery_key: str) -> None:
 
 def recover(folder: Path, recovery_key: str, user: str, passphrase: str, add: bool = False) -> Access:
     """Sets an account's passphrase. With `add`, the account gets every role, and is made if there is none."""
-    key = keys.Keyring.load(folder).recovery.unwrap(keys.recovery_secret(recovery_key))
-    if key is None:
-        raise StudyError(f"That is not the recovery key of {folder}. Check it letter by letter.")
+    key = keys.Keyring.load(folder).recover(recovery_key, folder)
     access, slot = Access(folder.resolve(), keys.checked_name(user), key), keys.account_slot(key, passphrase)
     ready_key(access)
     with Study(access) as study, keys.changing(folder) as keyring, study.db.transaction():

@@ -19,12 +19,11 @@ _BUSY, _READ_ONLY, _IO_ERROR, _FULL, _CANNOT_OPEN = 5, 8, 10, 13, 14
 class Database:
     """For one thread. The file must exist."""
 
-    def __init__(self, path: Path, key: bytes) -> None:
+    def __init__(self, path: Path, key: bytes, read_only: bool = False) -> None:
         self.path, self._key = path, key
+        uri = f"{path.as_uri()}?mode={'ro' if read_only else 'rw'}"
         with self._explained():
-            self._connection = sqlcipher3.connect(
-                f"{path.as_uri()}?mode=rw", uri=True, isolation_level=None, timeout=_WAIT_S
-            )
+            self._connection = sqlcipher3.connect(uri, uri=True, isolation_level=None, timeout=_WAIT_S)
         self._connection.row_factory = sqlcipher3.Row
         try:
             for setting in ("cipher_log_level = NONE", f"key = \"x'{key.hex()}'\"", *_SETTINGS):
@@ -110,7 +109,7 @@ class Database:
                 _IO_ERROR: "cannot be read or written. Check the disk and its free space.",
                 _FULL: "cannot grow, because the disk is full. Free some space.",
                 _CANNOT_OPEN: "is missing or cannot be opened. Check who may open it, or restore it.",
-            }.get(error.sqlite_errorcode & 0xFF)
+            }.get(getattr(error, "sqlite_errorcode", _IO_ERROR) & 0xFF)  # a failed copy has no code
             raise (StudyError(f"{self.path} {remedy}") if remedy else self.damaged()) from error
 
 

@@ -7,7 +7,7 @@ from trailpen.app.study.backups import list_backups
 from trailpen.app.study.database import now
 from trailpen.app.study.log import log
 from trailpen.app.study.models import code_member
-from trailpen.app.study.participants import Participant
+from trailpen.app.study.participants import REGISTERED, Participant
 from trailpen.app.study.study import Study
 
 _VISITS = "SELECT id FROM visits WHERE participant_id = ?1"
@@ -21,13 +21,25 @@ class Erasure(NamedTuple):
     #: Those that still hold the person.
     backups: list[str]
 
+    @property
+    def text(self) -> str:
+        lines = [f"The participant is erased, with all their visits ({self.visits})."]
+        lines += ["A model that had learnt from them is removed too. Train it again."] * bool(
+            self.models_removed
+        )
+        lines += (
+            ["These backups still hold them, until you delete them:", *self.backups] if self.backups else []
+        )
+        return "\n".join([*lines, "Exports, bundles and PDFs that were made earlier are not changed."])
+
 
 def erase_participant(study: Study, participant: Participant) -> Erasure:
     """Only the log's entries remain, under a code that now leads nowhere, and a mark against their return."""
     study.require("manage")
     db = study.db
-    with study.recording_lock(), db.transaction():
-        first = db.run("SELECT coalesce(min(id), 0) FROM log WHERE code = ?", participant.pseudonym)[0][0]
+    with study.not_recording(), db.transaction():
+        query = "SELECT coalesce(min(id), 0) FROM log WHERE code = ? AND action = ?"
+        first = db.run(query, participant.pseudonym, REGISTERED)[0][0]
         log(study, "erased a participant", participant.id, changes=True)
         members = f"member IN (?1, ?2) OR member IN ({_VISITS})"
         removing = (

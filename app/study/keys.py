@@ -120,6 +120,11 @@ class Keyring(_Stored):
         slot = self.accounts.get(account_name(user))
         return slot.unwrap(passphrase) if slot else None
 
+    def recover(self, recovery_key: str, folder: Path) -> bytes:
+        if (key := self.recovery.unwrap(recovery_secret(recovery_key))) is None:
+            raise StudyError(f"That is not the recovery key of {folder}. Check it letter by letter.")
+        return key
+
     def change_key(self, old: bytes, new: bytes, users: Iterable[str], recovery: str) -> None:
         """Only these users keep their access."""
         self.accounts = {user: self.accounts[user].seal(new) for user in users}

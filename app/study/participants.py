@@ -17,6 +17,7 @@ from trailpen.app.study.study import Study
 SEXES = ("female", "male", "other")
 HANDS = ("right", "left")
 MAX_CODE_LENGTH, MAX_NAME_LENGTH, MAX_EDUCATION_YEARS = 64, 200, 30
+REGISTERED = "registered a participant"
 _OLDEST_YEARS = 125
 
 
@@ -54,9 +55,7 @@ def save_participant(study: Study, participant: Participant) -> Participant:
     known = study.db.run("SELECT name FROM participants WHERE id = ?", participant.id)
     if known and not study.may("names"):
         row["name"] = known[0]["name"] or row["name"]
-    with logged(
-        study, "enter", "changed a participant" if known else "registered a participant", participant.id
-    ):
+    with logged(study, "enter", "changed a participant" if known else REGISTERED, participant.id):
         other = find_participant(study, participant.code)
         if other and other.id != participant.id:
             raise InputError(
@@ -74,10 +73,10 @@ def find_participant(study: Study, code: str) -> Participant | None:
 def lookalikes(study: Study, participant: Participant) -> list[Participant]:
     """Others who may be the same person: by name in any order and without accents, or by day of birth."""
     participant = _checked(participant)
-    name, year = _name_key(participant.name), participant.born[:4]
+    name, year = name_key(participant.name), participant.born[:4]
 
     def is_alike(other: Participant) -> bool:
-        other_name, born_alike = _name_key(other.name), not (year and other.born) or other.born[:4] == year
+        other_name, born_alike = name_key(other.name), not (year and other.born) or other.born[:4] == year
         if len(participant.born) > 4 and other.born == participant.born:
             return not (name and other_name) or SequenceMatcher(None, name, other_name).ratio() >= 0.6
         return bool(name) and name == other_name and born_alike
@@ -87,7 +86,7 @@ def lookalikes(study: Study, participant: Participant) -> list[Participant]:
 
 def replaces_person(old: Participant, new: Participant) -> bool:
     """Whether an edit looks like someone else typed over the details: a new ID, or a new name and birth."""
-    renamed = bool(old.name) and _name_key(old.name) != _name_key(new.name)
+    renamed = bool(old.name) and name_key(old.name) != name_key(new.name)
     return old.code != tidy(new.code) or (renamed and old.born != tidy(new.born))
 
 
@@ -127,7 +126,7 @@ def _plain(text: str) -> str:
     return text.casefold().replace(",", " ")
 
 
-def _name_key(name: str) -> str:
+def name_key(name: str) -> str:
     """Chinese names are typed with or without a space, so their characters keep their order."""
     words = _plain(name).replace("-", " ").replace(".", " ").split()
     return "".join(words if unicodedata.east_asian_width(name[:1] or " ") == "W" else sorted(words))

@@ -2,9 +2,9 @@
 
 import json
 import secrets
-from contextlib import closing, suppress
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
-from importlib.resources import files
 from pathlib import Path
 from typing import Self
 
@@ -13,11 +13,12 @@ from filelock import FileLock, Timeout
 from trailpen.app.errors import InputError, StudyError
 from trailpen.app.files.disk import drafting
 from trailpen.app.study import keys
-from trailpen.app.study.backups import check_place, copy_study, usual_place
+from trailpen.app.study.backups import check_place
 from trailpen.app.study.database import Database, new_id, now
+from trailpen.app.study.formats import run_formats, upgrade
 from trailpen.app.study.log import log, log_reading, logged
 from trailpen.app.study.place import check_local
-from trailpen.app.study.roles import ROLES, RULES, Right
+from trailpen.app.study.roles import RULES, Right
 from trailpen.app.study.settings import Settings
 
 DATABASE_FILE = "study.db"
@@ -41,7 +42,7 @@ class Study:
         self.access = access
         self.db = Database(access.folder / DATABASE_FILE, access.key)
         try:
-            _upgrade(self.db, access)
+            upgrade(self.db)
             row = self.db.run("SELECT id, name, demo FROM study")[0]
             rows = self.db.run("SELECT value FROM accounts, json_each(roles) WHERE name = ?", access.user)
             self._recover()
@@ -77,9 +78,24 @@ class Study:
                 self.db.run("DELETE FROM own_sheets")
             self.db.run("UPDATE study SET settings = ?", settings.to_json())
 
-    def recording_lock(self) -> FileLock:
-        """Held while a block is recorded. The system frees it if the program dies."""
-        return FileLock(self.access.folder / "recording.lock", timeout=0, mode=0o600, thread_local=False)
+    def recording_lock(self, wait_s: float = 0.5) -> FileLock:
+        """Held until it is released, while a block is recorded. The system frees it after a crash."""
+        lock = FileLock(self.access.folder / "recording.lock", mode=0o600, thread_local=False)
+        try:
+            lock.acquire(timeout=wait_s)
+        except Timeout:
+            raise StudyError(f"Another program is recording in {self.access.folder}. Wait for it.") from None
+        except OSError as error:
+            raise StudyError(f"{lock.lock_file} cannot be used: {error.strerror}. Delete it.") from error
+        return lock
+
+    @contextmanager
+    def not_recording(self, wait_s: float = 0.5) -> Iterator[None]:
+        lock = self.recording_lock(wait_s)
+        try:
+            yield
+        finally:
+            lock.release()
 
     def close(self) -> None:
         self.db.close()
@@ -92,7 +108,7 @@ class Study:
 
     def _recover(self) -> None:
         if self.db.run("SELECT 1 FROM blocks WHERE status = 'recording'"):
-            with suppress(Timeout, StudyError), self.recording_lock():  # a full disk can wait
+            with suppress(StudyError), self.not_recording(0):  # it is still going on, or the disk is full
                 self.db.run("UPDATE blocks SET status = 'interrupted' WHERE status = 'recording'")
                 log(self, "recovered an interrupted block", changes=True)
 
@@ -122,7 +138,7 @@ def create_study(
         (draft / DATABASE_FILE).touch(0o600)
         with closing(Database(draft / DATABASE_FILE, access.key)) as db:
             db.run("PRAGMA journal_mode = WAL")
-            _run_formats(db, 0, access.user)
+            run_formats(db, 0, access.user)
             db.put("study", row | {"demo": demo, "created_at": now(), "backup_place": place})
         keyring.save(draft)
     folder.chmod(0o700)
@@ -183,34 +199,3 @@ def ready_key(access: Access) -> None:
                 db.change_key(access.key)
             Database(path, access.key).close()
             keyring.former_key = None
-
-
-def _upgrade(db: Database, access: Access) -> None:
-    """One of an earlier format is backed up first. One of a later format is left untouched."""
-    found = db.run("PRAGMA user_version")[0][0]
-    if found > keys.FORMAT:
-        raise StudyError(f"{access.folder} was made by a newer Trailpen. Update this one to open it.")
-    if found < keys.FORMAT:
-        if not found:
-            raise db.damaged()
-        place = dict(db.run("SELECT * FROM study")[0]).get("backup_place")
-        with keys.changing(access.folder) as keyring, db.alone():
-            path = copy_study(db, Path(place or usual_place()))
-            _run_formats(db, db.run("PRAGMA user_version")[0][0], next(iter(keyring.accounts)))
-            db.put("backups", {"path": str(path), "made_at": now(), "log_id": 0})
-            keyring.format = keys.FORMAT
-
-
-def _run_formats(db: Database, found: int, first_user: str) -> None:
-    """All or nothing. A study that has no roles yet gives them all to its first account."""
-    folder = files("trailpen.app.study") / "formats"
-    steps = "".join(
-        (folder / f"{n}.sql").read_text(encoding="utf-8") for n in range(found + 1, keys.FORMAT + 1)
-    )
-    db.run_script(f"BEGIN IMMEDIATE; {steps} PRAGMA user_version = {keys.FORMAT};")
-    db.run(
-        "INSERT INTO accounts SELECT ?, ? WHERE NOT EXISTS (SELECT 1 FROM accounts)",
-        first_user,
-        json.dumps([*ROLES]),
-    )
-    db.run("COMMIT")

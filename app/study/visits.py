@@ -21,6 +21,7 @@ CONDITIONS = {
     "practice": "a failed practice",
 }
 MAX_NOTE_LENGTH = 4000
+DAYS_IN_MONTH = 365.25 / 12
 
 
 @dataclass(frozen=True)

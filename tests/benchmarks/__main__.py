@@ -9,7 +9,17 @@ from pathlib import Path
 
 import numpy as np
 
-NAMES = ("drawing", "scoring", "decoding", "commands", "accuracy", "screen", "statistics", "stream")
+NAMES = (
+    "drawing",
+    "scoring",
+    "decoding",
+    "commands",
+    "accuracy",
+    "screen",
+    "statistics",
+    "exports",
+    "stream",
+)
 
 
 def main(names):

@@ -81,7 +81,12 @@ def test_a_new_study_shows_its_recovery_key_and_asks_for_a_tablet(window, user, 
     key = user.sign_in("Alt+N", tmp_path / "new", PASSPHRASE, PASSPHRASE).recovery_key
     user.press("Esc")
     assert key in texts(user.dialog)
-    user.click(user.dialog.confirm)
+    user.type(key[:-1])
+    assert key not in texts(user.dialog)
+    user.press("Return")
+    assert window.workspace is None
+    user.type(key[-1].lower())
+    user.press("Return")
     participants = window.workspace.participants
     user.click(participants.visit_button)
     assert "needs an ID" in participants.problem.text()

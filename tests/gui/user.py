@@ -56,7 +56,9 @@ class User:
     def sign_in(self, key, folder, *passphrases):
         self.press(key)
         dialog = self.dialog
-        self.type(str(folder), "", USER, *passphrases)
+        dialog.folder.line.setText(str(folder))
+        dialog.user.setFocus()
+        self.type(USER, *passphrases)
         self.press("Return")
         return dialog
 

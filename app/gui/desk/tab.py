@@ -88,6 +88,13 @@ class DeskTab(QWidget):
         self._redraw(reload=True)
         self.setFocus()
 
+    @property
+    def is_busy(self) -> bool:
+        return self.desk is not None and self.desk.is_busy
+
+    def free_the_mouse(self) -> None:
+        self._guard(False)
+
     def check_tablet(self) -> None:
         self._ask(lambda: CheckDialog(self, self._study, self.pens))
 

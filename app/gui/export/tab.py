@@ -26,7 +26,6 @@ from trailpen.app.gui.widgets import (
     table,
 )
 from trailpen.app.study.study import Study
-from trailpen.app.worker import in_study
 
 #: Sizing all of the wide table's columns would hold the window up.
 _MOST_COLUMNS = 40
@@ -77,7 +76,7 @@ class ExportTab(QWidget):
         self.export_button.setDisabled(busy or self._previewed is None)
 
     def _run(self, operation: Callable[..., Summary], on_done: Callable[[Summary], None]) -> None:
-        self.job.run(partial(in_study, self._study.access, operation), on_done)
+        self.job.run_in(self._study, operation, on_done)
 
     def _preview(self) -> None:
         def done(summary: Summary) -> None:

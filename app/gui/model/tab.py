@@ -1,6 +1,5 @@
 """Training, loading and sharing the study's models, and how well each did in validation."""
 
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -18,13 +17,13 @@ from trailpen.app.gui.findings import FindingsView
 from trailpen.app.gui.jobs import Jobs, JobView
 from trailpen.app.gui.model.table_dialog import TableDialog
 from trailpen.app.gui.widgets import STRETCH, button, card, centred, choice, column, field, label, row
+from trailpen.app.notice import SIMULATED
 from trailpen.app.operations import models
-from trailpen.app.operations.brief import SIMULATED
 from trailpen.app.operations.reports import write_model_report
 from trailpen.app.operations.training import Training, train_study, train_table_into
 from trailpen.app.study.models import model_cards, remove_model
 from trailpen.app.study.study import Study
-from trailpen.app.worker import in_study, plainly
+from trailpen.app.worker import plainly
 
 _MODEL_FILES = "Trailpen models (*.npz *.model);;All files (*)"
 
@@ -98,17 +97,21 @@ class ModelTab(QWidget):
         self._about.setText(models.forest_text(model, forest) + unusable)
         self.view.show_findings([*card_findings(forest), *self._analyses.get(model.id, [])])
 
-    def _run(self, operation: Callable[..., Any], on_done: Callable[[Any], None], **options: object) -> None:
-        self.outcome.clear()
-        self.job.run(partial(in_study, self._study.access, partial(operation, **options)), on_done)
-
     def _train(self) -> None:
+        self.outcome.clear()
         recipe, analyses, consenting = (
             self.recipe.currentData(),
             self.analyses.isChecked(),
             self.consenting.isChecked(),
         )
-        self._run(train_study, self._trained, recipe=recipe, analyses=analyses, consenting_only=consenting)
+        self.job.run_in(
+            self._study,
+            train_study,
+            self._trained,
+            recipe=recipe,
+            analyses=analyses,
+            consenting_only=consenting,
+        )
 
     def _read_table(self) -> None:
         def train(dialog: TableDialog) -> None:
@@ -117,12 +120,11 @@ class ModelTab(QWidget):
                 "test": dialog.test.currentData(),
                 "analyses": self.analyses.isChecked(),
             }
-            self._run(train_table_into, self._trained, path=path, **options)
+            self.job.run_in(self._study, train_table_into, self._trained, path=path, **options)
 
         def ask(table: Any) -> None:
             dialog = TableDialog(self, table, self._study.settings.test)
-            dialog.accepted.connect(partial(train, dialog))
-            dialog.open()
+            dialog.then(partial(train, dialog))
 
         if path := table_to_read(self):
             self.job.run(partial(plainly, read_table, path), ask)
@@ -155,5 +157,4 @@ class ModelTab(QWidget):
         text = self.tr("{} will give no more screens.").format(models.model_title(model))
         dialog = Question(self, self.tr("Remove the model?"), text, self.tr("Remove"))
         dialog.accepted.connect(partial(remove_model, self._study, model.id))
-        dialog.accepted.connect(self.refresh)
-        dialog.open()
+        dialog.then(self.refresh)

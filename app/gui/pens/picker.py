@@ -3,12 +3,13 @@
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
-from PySide6.QtCore import QSettings, QTimer, Signal
+from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QComboBox, QFileDialog, QWidget
 
 from trailpen.analysis.screen.case import LABELS
 from trailpen.app.errors import InputError
 from trailpen.app.gui.dialog import Dialog, form
+from trailpen.app.gui.remembered import remembered
 from trailpen.app.gui.widgets import choice, column, label, row, selectable
 from trailpen.app.recording.opening import PenChoice
 from trailpen.app.recording.pens import MOUSE
@@ -31,7 +32,7 @@ class SourcePicker(QWidget):
     def __init__(self, pens: PenChoice, is_demo: bool) -> None:
         super().__init__()
         self.pens, self._is_demo = pens, is_demo
-        self._settings = QSettings("trailpen", "trailpen")
+        self._settings = remembered()
         self._tablets: list[Tablet] = []
         #: The name of the chosen tablet, by which it is found again after replugging.
         self._tablet_name: str | None = None
@@ -55,9 +56,9 @@ class SourcePicker(QWidget):
         self._looking: Future[list[Tablet]] | None = None
         self._timer = QTimer(self, singleShot=True)
         self._timer.timeout.connect(self._look)
-        if remembered := str(self._settings.value("pen/source", "")):
-            self._others[remembered] = str(self._settings.value("pen/text", remembered))
-            pens.name = remembered
+        if last := str(self._settings.value("pen/source", "")):
+            self._others[last] = str(self._settings.value("pen/text", last))
+            pens.name = last
         self._list()
         self._look()
 

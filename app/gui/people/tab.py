@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 from trailpen.app.errors import USER_ERRORS, InputError
 from trailpen.app.gui.people.form import ParticipantForm
 from trailpen.app.gui.people.visits import VisitList
-from trailpen.app.gui.widgets import STRETCH, Problem, button, card, fill, label, row, table
+from trailpen.app.gui.widgets import STRETCH, Problem, button, card, fill, label, row, shown_if, table
 from trailpen.app.study.participants import (
     Participant,
     list_participants,
@@ -51,6 +51,9 @@ class ParticipantsTab(QWidget):
         for field in self.form.findChildren(QLineEdit):
             field.returnPressed.connect(self._save)
             field.textEdited.connect(self._saved.clear)
+        shown_if(study.may("test"), self.visit_button)
+        self.form.name.setEnabled(study.may("names"))
+        self.table.setColumnHidden(1, not study.may("names"))
         self.visits = VisitList(study)
         self.visits.continue_wanted.connect(self._test)
         actions = row(self.save_button, self._saved, STRETCH, self.visit_button)

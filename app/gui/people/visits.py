@@ -10,7 +10,7 @@ from trailpen.app.gui.desk.dialogs import NotesDialog
 from trailpen.app.gui.dialog import Dialog
 from trailpen.app.gui.people.assessment_dialog import AssessmentDialog
 from trailpen.app.gui.people.move_dialog import MoveDialog
-from trailpen.app.gui.widgets import STRETCH, button, choice, column, fill, label, row, table
+from trailpen.app.gui.widgets import button, choice, column, field, fill, label, row, shown_if, table
 from trailpen.app.study.blocks import blocks_of
 from trailpen.app.study.study import Study
 from trailpen.app.study.visits import Visit, set_diagnosis, set_notes, visits_of
@@ -38,7 +38,8 @@ class VisitList(QWidget):
         self.diagnosis = choice({None: self.tr("None entered"), **LABELS}, self.tr("Diagnosis at this visit"))
         self.diagnosis.activated.connect(self._save_diagnosis)
         self._actions = QWidget()
-        diagnosis = row(label(self.tr("The clinic's diagnosis"), wrap=False), self.diagnosis, STRETCH)
+        diagnosis = QWidget()
+        diagnosis.setLayout(field(self.tr("The clinic's &diagnosis"), self.diagnosis))
         self.notes_button = button(self.tr("No&tes…"), self._edit_notes)
         self.move_button = button(
             self.tr("&Move to another person…"), lambda: self._ask(MoveDialog(self, study, self._selected()))
@@ -52,6 +53,10 @@ class VisitList(QWidget):
             row(self.scores_button, self.notes_button),
             self.move_button,
         )
+        shown_if(study.may("results"), diagnosis, self.scores_button)
+        shown_if(study.may("names"), self.notes_button, self.move_button)
+        shown_if(study.may("test"), self.continue_button)
+        self.table.setColumnHidden(2, not study.may("results"))
         self._actions.setLayout(column(diagnosis, *buttons))
         self._empty = label(self.tr("No visits yet. Start a new one to give the test."), "muted")
         self.setLayout(column(label(self.tr("Visits"), "heading"), self._empty, self.table, self._actions))
@@ -93,8 +98,7 @@ class VisitList(QWidget):
         self._ask(NotesDialog(self, visit, partial(set_notes, self._study, visit.id)))
 
     def _ask(self, dialog: Dialog) -> None:
-        dialog.accepted.connect(partial(self.show_visits, self._selected().participant_id))
-        dialog.open()
+        dialog.then(partial(self.show_visits, self._selected().participant_id, self.table.currentRow()))
 
     def _save_diagnosis(self) -> None:
         visit = self._selected()

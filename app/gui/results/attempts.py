@@ -15,7 +15,7 @@ from trailpen.app.operations.results import BlockResult, VisitResult
 
 
 class Attempts(QWidget):
-    def __init__(self, result: VisitResult, review: Callable[[BlockResult], None]) -> None:
+    def __init__(self, result: VisitResult, review: Callable[[BlockResult], None] | None) -> None:
         super().__init__()
         self._review, titles, grid = review, self._titles(result), QGridLayout()
         for at, (block, title) in enumerate(zip(result.blocks, titles, strict=True)):
@@ -41,9 +41,10 @@ class Attempts(QWidget):
         outcome = Guidance(self).outcome(block.scored)
         caption = label("\n".join([f"{title}: {outcome}", *block.scored.remarks(block.counts)]))
         caption.setAlignment(Qt.AlignmentFlag.AlignHCenter)
-        review = button(self.tr("&{} Review…").format(number), partial(self._review, block))
+        text = self.tr("&{} Review…").format(number)
+        review = [button(text, partial(self._review, block))] if self._review else []
         holder = QWidget()
-        holder.setLayout(layout := column(canvas, caption, row(STRETCH, review, STRETCH)))
+        holder.setLayout(layout := column(canvas, caption, row(STRETCH, *review, STRETCH)))
         layout.setSpacing(3)
         layout.setStretch(0, 1)
         return holder

@@ -5,14 +5,14 @@ from functools import partial
 from PySide6.QtWidgets import QTabBar, QWidget
 
 from trailpen.app.files.disk import write_whole
-from trailpen.app.gui.dialog import Dialog
 from trailpen.app.gui.file_dialogs import file_to_write
 from trailpen.app.gui.jobs import Jobs
 from trailpen.app.gui.people.assessment_dialog import AssessmentDialog
 from trailpen.app.gui.results.attempts import Attempts
 from trailpen.app.gui.results.summary import Summary
 from trailpen.app.gui.review.dialog import ReviewDialog
-from trailpen.app.gui.widgets import STRETCH, Slot, button, card, centred, column, label, row
+from trailpen.app.gui.widgets import STRETCH, Slot, button, card, centred, column, label, row, shown_if
+from trailpen.app.notice import NOTICE, SIMULATED
 from trailpen.app.operations import brief
 from trailpen.app.operations.results import BlockResult, VisitResult, visit_result
 from trailpen.app.study.participants import Participant, get_participant
@@ -29,17 +29,21 @@ class ResultsTab(QWidget):
         self.views.addTab(self.tr("&Summary"))
         self.views.addTab(self.tr("&All attempts and measures"))
         self.views.currentChanged.connect(self._show_view)
-        self._setting, self._badge = label(wrap=False), label(brief.SIMULATED, "badge", wrap=False)
+        self._setting, self._badge = label(wrap=False), label(SIMULATED, "badge", wrap=False)
         self.scores_button = button(self.tr("&MMSE and other scores…"), self._enter_scores)
         self.pdf_button = button(self.tr("Save as &PDF…"), self._save_pdf, "primary")
+        shown_if(study.may("results"), self.scores_button)
         self._saved = label(role="muted", wrap=False)
         self._head, self._foot = QWidget(), QWidget()
         self._head.setLayout(row(self.views, STRETCH, self._setting, self.scores_button, self.pdf_button))
-        self._foot.setLayout(row(label(brief.NOTICE, "muted", wrap=False), STRETCH, self._saved, self._badge))
+        self._foot.setLayout(row(label(NOTICE, "muted", wrap=False), STRETCH, self._saved, self._badge))
         self.setLayout(layout := column(self._head, self._page, self._foot, margin=10))
         layout.setSpacing(6)
         layout.setStretch(1, 1)
         self.show_visit(None)
+
+    def refresh(self) -> None:
+        self.show_visit(self.visit_id)
 
     def show_visit(self, visit_id: str | None) -> None:
         self.visit_id = visit_id
@@ -71,18 +75,15 @@ class ResultsTab(QWidget):
 
     def _show_view(self) -> None:
         if result := self.result:
-            self._page.hold(Attempts(result, self._review) if self.views.currentIndex() else Summary(result))
+            review = self._review if self._study.may("names") else None
+            self._page.hold(Attempts(result, review) if self.views.currentIndex() else Summary(result))
 
     def _review(self, block: BlockResult) -> None:
-        self._ask(ReviewDialog(self, self._study, block.scored.block))
+        ReviewDialog(self, self._study, block.scored.block).then(self.refresh)
 
     def _enter_scores(self) -> None:
         assert self.visit_id
-        self._ask(AssessmentDialog(self, self._study, get_visit(self._study, self.visit_id)))
-
-    def _ask(self, dialog: Dialog) -> None:
-        dialog.accepted.connect(lambda: self.show_visit(self.visit_id))
-        dialog.open()
+        AssessmentDialog(self, self._study, get_visit(self._study, self.visit_id)).then(self.refresh)
 
     def _save_pdf(self) -> None:
         """The name that it offers holds no name or ID, since the desktop keeps lists of recent files."""

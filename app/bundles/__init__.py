@@ -1,0 +1,1 @@
+"""Encrypted files that carry visits from one study to another."""

@@ -1,0 +1,139 @@
+"""Commands that keep a study safe: accounts, the log, erasure, backups and bundles."""
+
+import csv
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from trailpen.app.cli import terminal
+from trailpen.app.cli.terminal import ParticipantOption, StudyOption, open_study, print_json, tell
+from trailpen.app.errors import InputError
+
+User = Annotated[str | None, typer.Option(metavar="USER")]
+
+
+def accounts(
+    folder: StudyOption,
+    add: User = None,
+    change: Annotated[str | None, typer.Option(metavar="USER", help="Give them --roles instead.")] = None,
+    roles: Annotated[str, typer.Option(help="Of examiner,clinician,researcher,administrator.")] = "",
+    passphrase: Annotated[
+        str | None, typer.Option("--passphrase-of", metavar="USER", help="Set a new one.")
+    ] = None,
+    remove: Annotated[str | None, typer.Option(metavar="USER", help="It changes the study's keys.")] = None,
+    new_key: Annotated[bool, typer.Option("--new-recovery-key", help="The old one stops working.")] = False,
+) -> None:
+    """List a study's accounts, after any changes given."""
+    from trailpen.app.study import accounts as known
+    from trailpen.app.study.keys import new_recovery_key
+
+    def secret() -> str:
+        return terminal.ask("TRAILPEN_NEW_PASSPHRASE", "New passphrase", secret=True, twice=True)
+
+    chosen, recovery_key = roles.replace(",", " ").split(), new_recovery_key() if remove or new_key else None
+    with open_study(folder) as study:
+        if not passphrase or add or change or recovery_key:
+            study.require("manage")
+        if add:
+            known.add_account(study, add, secret(), chosen)
+        if change:
+            known.set_roles(study, change, chosen)
+        if passphrase:
+            known.set_passphrase(study, passphrase, secret())
+        if recovery_key:
+            terminal.confirm_recovery_key(recovery_key)
+            if remove:
+                known.remove_account(study, remove, recovery_key)
+            else:
+                known.set_recovery_key(study, recovery_key)
+            tell("Keep the new recovery key on paper. Earlier backups still need the old one.")
+        listed = known.list_accounts(study) if study.may("manage") else {study.access.user: study.roles}
+        print_json({"accounts": listed} | ({"recovery_key": recovery_key} if recovery_key else {}))
+
+
+def reset_passphrase(folder: StudyOption) -> None:
+    """Set a new passphrase, using the recovery key."""
+    from trailpen.app.study.accounts import recover
+    from trailpen.app.study.keys import Keyring
+
+    Keyring.load(folder)
+    recover(folder, terminal.ask_recovery_key(), *terminal.ask_account(new=True))
+    tell("The new passphrase is set.")
+
+
+def log(folder: StudyOption) -> None:
+    """Print who did what, newest first, as CSV."""
+    from trailpen.app.files.spreadsheets import as_text
+    from trailpen.app.study.log import Entry, log_entries
+
+    with open_study(folder) as study:
+        rows = [[as_text(cell or "") for cell in entry] for entry in log_entries(study)]
+    csv.writer(sys.stdout, lineterminator="\n").writerows([Entry._fields, *rows])
+
+
+def erase(
+    folder: StudyOption,
+    code: ParticipantOption,
+    sure: Annotated[bool, typer.Option("--yes", help="It cannot be undone.")] = False,
+) -> None:
+    """Erase a participant and all their data."""
+    from trailpen.app.operations.finding import known_participant
+    from trailpen.app.study.erasure import erase_participant
+
+    if not sure:
+        raise InputError(f"Erasing {code} cannot be undone. If you are sure, give --yes.")
+    with open_study(folder) as study:
+        erasure = erase_participant(study, known_participant(study, code))
+    print_json(erasure._asdict())
+    tell(erasure.text)
+
+
+def backup(
+    folder: StudyOption,
+    place: Annotated[
+        Path | None, typer.Option("--to", metavar="DIR", help="From now on, keep them here.")
+    ] = None,
+    only_list: Annotated[bool, typer.Option("--list", help="Make none.")] = False,
+) -> None:
+    """Back a study up now, and list its backups."""
+    from trailpen.app.study import backups
+
+    with open_study(folder) as study:
+        if place:
+            backups.set_backup_place(study, place)
+        if not only_list:
+            backups.back_up(study)
+        listed = [{"path": path, "made_at": made_at} for path, made_at, _ in backups.list_backups(study)]
+        print_json(
+            {"place": str(backups.backup_place(study)), "last": backups.age_text(study), "backups": listed}
+        )
+
+
+def restore(source: Annotated[Path, typer.Argument(metavar="BACKUP")], folder: StudyOption) -> None:
+    """Make a new study from a backup, using the recovery key."""
+    from trailpen.app.operations import restoring
+    from trailpen.app.study.study import check_free
+
+    found = restoring.find_backup(source)
+    check_free(folder)
+    access = restoring.restore(found, folder, terminal.ask_recovery_key(), *terminal.ask_account(new=True))
+    print_json({"study": str(access.folder), "user": access.user, "backup": str(found)})
+
+
+def merge(
+    bundle: Annotated[Path, typer.Argument(metavar="BUNDLE")],
+    folder: StudyOption,
+    same: Annotated[
+        list[str] | None, typer.Option("--same-person", metavar="ID", help="It means one person in both.")
+    ] = None,
+    preview: Annotated[bool, typer.Option("--preview", help="Change nothing.")] = False,
+) -> None:
+    """Add a bundle's visits to a study."""
+    from trailpen.app.bundles.merging import merge_bundle
+
+    with open_study(folder) as study:
+        key = terminal.ask("TRAILPEN_BUNDLE_KEY", "Bundle's key", secret=True)
+        with terminal.shown_progress() as progress:
+            print_json(vars(merge_bundle(study, bundle, key, same or (), preview, progress)))

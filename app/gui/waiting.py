@@ -1,0 +1,35 @@
+"""Waiting for short work without freezing the window."""
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
+from typing import Any, TypeVar
+
+from PySide6.QtCore import QEventLoop, Qt
+from PySide6.QtWidgets import QApplication
+
+from trailpen.app.study.study import Study
+
+_Result = TypeVar("_Result")
+
+
+def meanwhile(work: Callable[..., _Result], *arguments: Any) -> _Result:
+    """The work runs in another thread. The window is painted, but takes no input until it is done."""
+    QApplication.setOverrideCursor(Qt.CursorShape.WaitCursor)
+    try:
+        with ThreadPoolExecutor(1) as pool:
+            future = pool.submit(work, *arguments)
+            while wait([future], 0.01).not_done:
+                QApplication.processEvents(QEventLoop.ProcessEventsFlag.ExcludeUserInputEvents)
+        return future.result()
+    finally:
+        QApplication.restoreOverrideCursor()
+
+
+def meanwhile_in(study: Study, operation: Callable[..., _Result], *arguments: Any) -> _Result:
+    """The operation gets a connection of its own, since one serves one thread."""
+
+    def work() -> _Result:
+        with Study(study.access) as own:
+            return operation(own, *arguments)
+
+    return meanwhile(work)

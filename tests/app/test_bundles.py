@@ -1,0 +1,125 @@
+import json
+from dataclasses import replace
+
+import pytest
+
+from tests.commands import PASSPHRASE, USER, refusal, result
+from tests.traces import TRAILS
+from trailpen.analysis.trail.catalogue import built_in_sheet
+from trailpen.analysis.trail.score import Counts
+from trailpen.app.bundles.bundle import opened_bundle
+from trailpen.app.bundles.merging import merge_bundle
+from trailpen.app.bundles.writing import write_bundle
+from trailpen.app.errors import InputError
+from trailpen.app.exports.selection import Choice
+from trailpen.app.operations.results import visit_result
+from trailpen.app.operations.reviews import Reviewing
+from trailpen.app.operations.stopwatch import type_block
+from trailpen.app.study.blocks import blocks_of
+from trailpen.app.study.erasure import erase_participant
+from trailpen.app.study.participants import Participant, find_participant, list_participants, save_participant
+from trailpen.app.study.study import Study, create_study
+from trailpen.app.study.verify import verify
+from trailpen.app.study.visits import add_visit, set_diagnosis, set_notes, visits_of
+
+WANG = Participant("P-4711", "Wendelgard Wang", "1951-03-27", research_consent=True)
+NAMED = Choice(identified=True)
+
+
+def seen(study, person, day="2024-05-06"):
+    visit = add_visit(study, save_participant(study, person).id, f"{day}T10:00:00+00:00")
+    type_block(study, visit.id, built_in_sheet("shape-A"), Counts(50, None, 1, None, None), None)
+    set_notes(study, visit.id, {}, "Came with her son")
+    return visit
+
+
+@pytest.fixture
+def other(tmp_path):
+    with Study(create_study(tmp_path / "other", USER, PASSPHRASE)[0]) as study:
+        yield study
+
+
+@pytest.fixture
+def move(study, other, tmp_path):
+    def move(choice=NAMED, everyone=False, **options):
+        written = write_bundle(study, choice, tmp_path / "bundle", everyone, replace=True)
+        return merge_bundle(other, tmp_path / "bundle", written.key, **options)
+
+    return move
+
+
+def test_a_recorded_visit_arrives_whole_and_merging_twice_adds_nothing(study, other, tmp_path, monkeypatch):
+    save_participant(study, WANG)
+    source = ("--sheet", TRAILS / "errors.sheet.json", "--source", f"replay:{TRAILS / 'errors.csv'}")
+    result("record", "--study", study.access.folder, "--participant", WANG.code, *source, "--speed", 1000)
+    (visit,) = visits_of(study, WANG.id)
+    draft = Reviewing(study, blocks_of(study, visit.id)[0])
+    draft.reject("error", 1)
+    draft.save("A pause")
+    path = tmp_path / "visits.bundle"
+    made = result(
+        "export", "--study", study.access.folder, "--format", "bundle", "--identified", "--out", path
+    )
+    assert b"Wendelgard" not in path.read_bytes()
+    merge = ("merge", path, "--study", other.access.folder)
+    monkeypatch.setenv("TRAILPEN_BUNDLE_KEY", "AAAA")
+    assert "does not open" in refusal(*merge)
+    monkeypatch.setenv("TRAILPEN_BUNDLE_KEY", made["key"].lower())
+    added = {"participants": 1, "visits": 1, "blocks": 1, "reviews": 1}
+    assert [result(*merge, *more)["added"] for more in (["--preview"], [], [])] == [added, added, {}]
+    (arrived,) = visit_result(other, visit.id).blocks
+    expected = json.loads((TRAILS / "expected.json").read_text())["errors"]["errors"]
+    assert (arrived.scored.automatic.counts.errors, arrived.scored.counts.errors) == (expected, expected - 1)
+    assert (find_participant(other, WANG.code), verify(other).problems) == (WANG, [])
+
+
+def test_by_default_a_bundle_names_nobody_and_holds_only_those_who_consent(study, other, move, tmp_path):
+    seen(study, WANG), seen(study, WANG, "2025-05-06"), seen(study, Participant("P2"))
+    written = write_bundle(study, Choice(), tmp_path / "plain")
+    with opened_bundle(tmp_path / "plain", written.key) as bundle:
+        tables = [row[0] for row in bundle.run("SELECT name FROM sqlite_schema WHERE type = 'table'")]
+        text = str([tuple(row) for name in tables for row in bundle.run(f"SELECT * FROM {name}")])
+    assert not any(
+        word in text for word in ("Wendelgard", "P-4711", "1951", "2024-", "her son", USER, "clinic")
+    )
+    assert (written.people, written.without_consent) == (1, 1)
+    move(Choice())
+    (person,) = list_participants(other)
+    first, second = visits_of(other, person.id)
+    assert (person.code, person.age_years(first.day), (second.day - first.day).days) == (
+        WANG.pseudonym,
+        73,
+        365,
+    )
+    with pytest.raises(InputError, match="Only an identified"):
+        move(Choice(), everyone=True)
+
+
+def test_one_id_for_two_people_is_shown_and_one_person_at_two_desks_is_joined(study, other, move):
+    for code, theirs, ours in (("P1", "Li Na", "NA, Li"), ("P2", "Li Na", "Zoë Müller"), ("P3", "", "")):
+        seen(study, Participant(code, theirs))
+        seen(other, Participant(code, ours), "2023-01-02")
+    merged = move(everyone=True)
+    assert [conflict[:2] for conflict in merged.conflicts] == ["P2", "P3"]
+    assert "Müller" not in str(merged.conflicts)
+    assert len(move(everyone=True, same_people=["p3"]).conflicts) == 1
+    assert [len(visits_of(other, person.id)) for person in list_participants(other)] == [2, 1, 2]
+
+
+def test_later_entries_follow_and_differing_ones_are_shown(study, other, move):
+    first, second = seen(study, WANG), seen(study, WANG, "2025-05-06")
+    move()
+    set_diagnosis(other, second.id, "ad")
+    for visit in (first, second):
+        set_diagnosis(study, visit.id, "mci")
+    assert move().conflicts == ["P-4711, visit of 2025-05-06: the diagnosis differs, and was left as it is."]
+    assert [visit.diagnosis for visit in visits_of(other, WANG.id)] == ["mci", "ad"]
+
+
+def test_an_erased_person_does_not_return(study, other, move):
+    seen(study, WANG)
+    move()
+    erase_participant(other, WANG)
+    seen(study, replace(WANG, code="renamed"), "2025-05-06")
+    assert [move(choice).erased for choice in (NAMED, Choice())] == [1, 1]
+    assert list_participants(other) == []
