@@ -65,6 +65,9 @@ def main(folder):
     save(window, "plan")
     statistics.run_button.click()
     wait(lambda: statistics.outcome)
+    statistics.view.titles.setCurrentRow(
+        next(at for at, f in enumerate(statistics.outcome.findings) if "over time" in f.title)
+    )
     save(window, "statistics")
     workspace.tabs.setCurrentWidget(workspace.export)
     workspace.export.preview_button.click()

@@ -31,7 +31,9 @@ def test_the_example_files_are_read(tmp_path):
 
 
 def test_every_command_and_feature_is_in_the_manual():
-    commands = [command.callback.__name__.replace("_", "-") for command in app.registered_commands]
+    commands = [
+        command.name or command.callback.__name__.replace("_", "-") for command in app.registered_commands
+    ]
     methods = (ROOT / "docs" / "methods.md").read_text(encoding="utf-8")
     assert [name for name in commands if f"`{name}`" not in COMMAND_LINE] == []
     rows = [

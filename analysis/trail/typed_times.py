@@ -39,6 +39,9 @@ def parse_seconds(text: str) -> float | None:
 def parse_entry(text: str) -> Entry:
     """A cell of a table of old scores: a time, a bound such as >300 or 300+, or a reason for stopping."""
     word = text.strip().lower().removesuffix(".0")
+    word = (
+        f"{float(word):.15g}" if re.fullmatch(r"\d(\.\d+)?e\+?0?\d", word) else word
+    )  # as spreadsheets write
     if not word or word in _NOT_GIVEN:
         return Entry()
     if reason := next((reason for reason, words in _STOPS.items() if word in words), None):

@@ -52,6 +52,7 @@ class Backups(QObject):
     def finish(self) -> None:
         """With a last backup, if anything has changed."""
         self._timer.stop()
+        self.blockSignals(True)  # the study closes before they would arrive
         self._check(timedelta(0))
         meanwhile(self._pool.shutdown)
 

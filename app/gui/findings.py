@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QHeaderView, QListWidget, QMenu, QSplitter, QWidget
+from PySide6.QtWidgets import QComboBox, QHeaderView, QListWidget, QMenu, QStackedWidget, QTabBar, QWidget
 
 from trailpen.analysis.findings import Finding, Plot, cell_text
 from trailpen.app.files.disk import write_whole
@@ -16,10 +16,12 @@ from trailpen.app.gui.widgets import (
     column,
     fill,
     label,
+    offer,
     row,
     selectable,
     table,
 )
+from trailpen.app.render.plot import PlotView, plot_png, plot_svg
 
 
 class PlotPanel(Slot):
@@ -36,13 +38,9 @@ class PlotPanel(Slot):
     def show_plot(self, plot: Plot | None) -> None:
         self.plot = plot
         if plot:
-            from trailpen.app.render.plot import PlotView
-
             self.hold(PlotView(plot))
 
     def save(self) -> None:
-        from trailpen.app.render.plot import plot_png, plot_svg
-
         if self.plot and (path := file_to_write(self, "plot.png", "PNG (*.png);;SVG (*.svg)")):
             draw = plot_svg if path.suffix.lower() == ".svg" else plot_png
             write_whole(path, draw(self.plot), replace=True)
@@ -54,8 +52,9 @@ class FindingsView(QWidget):
         self.findings: Sequence[Finding] = ()
         self.titles = QListWidget()
         self.titles.setWordWrap(True)
+        self.titles.setTextElideMode(Qt.TextElideMode.ElideNone)
         self.titles.setAccessibleName(self.tr("Results"))
-        self.titles.setFixedWidth(200)
+        self.titles.setFixedWidth(210)
         self.titles.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.titles.currentRowChanged.connect(self._show_finding)
         self.sentence, self.table, self.plot = selectable(label()), table(), PlotPanel()
@@ -65,16 +64,18 @@ class FindingsView(QWidget):
         self.table.horizontalHeader().setStretchLastSection(True)
         self.table.verticalHeader().setDefaultSectionSize(22)
         self.plots = choice({}, self.tr("Plot"))
-        self.plots.activated.connect(lambda: self.plot.show_plot(self.plots.currentData()))
-        self._plotted = QWidget()
-        beside = column(self.plots, button(self.tr("Save the plot…"), self.plot.save), STRETCH)
-        self._plotted.setLayout(layout := row(self.plot, beside))
-        layout.setStretch(0, 1)
-        self._halves = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
-        self._halves.addWidget(self._plotted)
-        self._halves.addWidget(self.table)
-        self.setLayout(row(self.titles, body := column(self.sentence, self._halves)))
-        body.setStretch(1, 1)
+        self.plots.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.plots.setMinimumContentsLength(32)
+        self.plots.activated.connect(self._show_side)
+        self._save = button(self.tr("Save the plot…"), self.plot.save)
+        self.sides, self._pages = QTabBar(drawBase=False), QStackedWidget()
+        for page, title in ((self.plot, self.tr("Plot")), (self.table, self.tr("Table"))):
+            self.sides.addTab(title)
+            self._pages.addWidget(page)
+        self.sides.currentChanged.connect(self._show_side)
+        body = column(self.sentence, row(self.sides, STRETCH, self.plots, self._save), self._pages)
+        body.setStretch(2, 1)
+        self.setLayout(row(self.titles, body))
 
     def show_findings(self, findings: Sequence[Finding]) -> None:
         self.titles.clear()
@@ -90,12 +91,15 @@ class FindingsView(QWidget):
         rows = [[*map(cell_text, cells)] for cells in finding.table.to_numpy(object).tolist()]
         fill(self.table, rows, [*map(str, finding.table.columns)])
         self.table.resizeColumnsToContents()
-        self.table.setVisible(bool(rows))
-        self.plots.clear()
-        for plot in finding.plots:
-            self.plots.addItem(plot.title, plot)
-        self.plots.setVisible(len(finding.plots) > 1)
-        self._plotted.setVisible(bool(finding.plots))
-        self.plot.show_plot(next(iter(finding.plots), None))
-        wanted = min(22 * len(rows) + 45, 190)
-        self._halves.setSizes([max(self._halves.height() - wanted, 280), wanted])
+        offer(self.plots, dict(enumerate(plot.title for plot in finding.plots)))
+        self.sides.setTabEnabled(0, bool(finding.plots))
+        self.sides.setCurrentIndex(not finding.plots)
+        self._show_side()
+
+    def _show_side(self) -> None:
+        plots = () if self.sides.currentIndex() else self.findings[self.titles.currentRow()].plots
+        self._pages.setCurrentIndex(self.sides.currentIndex())
+        self.plots.setVisible(len(plots) > 1)
+        self._save.setVisible(bool(plots))
+        if plots and (plot := plots[self.plots.currentIndex()]) is not self.plot.plot:
+            self.plot.show_plot(plot)

@@ -38,7 +38,10 @@ QTabBar::tab {{ padding: 8px 22px; border-bottom: 3px solid transparent; font-si
 QTabBar::tab:selected {{ border-bottom-color: {ACCENT}; color: {ACCENT}; }}
 QTableView, QListView {{ border: 1px solid {LINE}; }}
 QHeaderView, QTableCornerButton::section {{ background: white; border: none; }}
-QListView::item {{ padding: 4px; color: {TEXT}; }}
+QListView::item {{ padding: 4px 0; color: {TEXT}; }}
+QTableView::item {{ padding: 0 4px; }}
+QTableView::item:selected {{ background: #d5e7f3; color: {TEXT}; }}
+QScrollArea, QScrollArea > QWidget > QWidget[role="page"] {{ background: transparent; }}
 QHeaderView::section {{ background: white; color: {MUTED}; border: none; padding: 3px 6px; }}
 QHeaderView::section:horizontal {{ border-bottom: 1px solid {LINE}; font-weight: 600; }}
 QProgressBar {{ background: #e3e8ed; border: none; border-radius: 3px; max-height: 14px; }}

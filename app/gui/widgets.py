@@ -167,6 +167,7 @@ def scrolled(*parts: _Part) -> QScrollArea:
     """A column that scrolls if it must."""
     area, page = QScrollArea(widgetResizable=True), QWidget()
     area.setFrameShape(QFrame.Shape.NoFrame)
+    page.setProperty("role", "page")
     page.setLayout(column(*parts))
     area.setWidget(page)
     return area

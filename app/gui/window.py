@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from trailpen.app.gui.workspace import Workspace
 
 #: All that an open study needs. It loads while the user signs in.
-_LOADED_LATER = ("trailpen.app.gui.menus", "trailpen.app.render.result_page")
+_LOADED_LATER = "trailpen.app.gui.menus"
 
 
 class MainWindow(QMainWindow):
@@ -47,7 +47,7 @@ class MainWindow(QMainWindow):
         self.setCentralWidget(self._pages)
         self._show(self.welcome)
         self._loader = ThreadPoolExecutor(1)
-        self._loaded = self._loader.submit(lambda: [*map(importlib.import_module, _LOADED_LATER)])
+        self._loaded = self._loader.submit(importlib.import_module, _LOADED_LATER)
 
     def open_study(self, access: Access) -> None:
         meanwhile(self._loaded.result)

@@ -4,7 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from trailpen.analysis.screen.case import label_text
 from trailpen.analysis.statistics.mmse.person import CATEGORIES, VERSIONS
+from trailpen.analysis.table import key_of
 from trailpen.app.errors import InputError
 from trailpen.app.operations.measuring import outcomes_of
 from trailpen.app.operations.scores import counted
@@ -63,7 +65,9 @@ def study_table(study: Study, progress: Progress = quiet) -> StudyTable:
                 left_out["later visits in the same planned month"] += 1
             elif scores := visit_scores(visit, outcomes[visit.id]):
                 months.add(row["month"])
-                own = {f"{name} score" if name in row else name: value for name, value in scores.items()}
+                own = {
+                    f"{name} score" if key_of(name) in row else name: value for name, value in scores.items()
+                }
                 rows[f"{person.code}, month {row['month']:g}"] = row | own
     note = "".join(f" Left out: {count} {why}." for why, count in (+left_out).items()).strip()
     if not rows:
@@ -80,7 +84,10 @@ def _row(person: Participant, visit: Visit, visits: list[Visit], medications: li
     entered, first = visit.assessment, visits[0]
     exact = (first.assessment.month or 0) + (visit.day - first.day).days / DAYS_IN_MONTH
     nearest = min((*USUAL_MONTHS, 12 * round(exact / 12)), key=lambda month: abs(month - exact))
-    groups = [*(other.assessment.group for other in visits), *(other.diagnosis for other in visits)]
+    groups = [
+        *(other.assessment.group for other in visits),
+        *(label_text(other.diagnosis or "") for other in visits),
+    ]
     taken = entered.medications
     return {
         "participant": person.pseudonym,

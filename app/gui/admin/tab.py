@@ -63,7 +63,9 @@ class AdminTab(QWidget):
             card(label(self.tr("Backups"), "heading"), self._place, self._problem, keeping),
             card(erasing),
         )
-        more = self.tr("The latest {} entries. `trailpen log` prints them all.").format(_SHOWN_ENTRIES)
+        more = self.tr("The latest {} entries. The command “trailpen log” prints them all.").format(
+            _SHOWN_ENTRIES
+        )
         self.setLayout(
             layout := row(
                 left, card(label(self.tr("Log"), "heading"), self.log, label(more, "muted")), margin=12
@@ -90,7 +92,10 @@ class AdminTab(QWidget):
         place = backups.backup_place(self._study)
         text = self.tr("Last: {}. They go to {}").format(self._keeper.text, place)
         warning = self.tr(", which is lost with this computer. Choose a place on another disk")
-        self._place.setText(f"{text}{warning * (place == backups.usual_place())}.")
+        text = f"{text}{warning * (place == backups.usual_place())}."
+        self._place.setText(
+            self.tr("The demo study is not backed up unasked.") if self._study.is_demo else text
+        )
         self._problem.tell(self._keeper.problem)
 
     def _move(self) -> None:

@@ -32,18 +32,20 @@ class Summary(QWidget):
         super().__init__()
         validity = _section(brief.validity(result))
         validity.setProperty("role", "warning" if result.why_withheld else "card")
-        sections = [_section(brief.scores(result)), _section(brief.screen(result))]
-        if others := brief.other_tests(result):
-            sections.append(_section(others))
-        left = column(validity, self._drawings(result))
-        left.setStretch(1, 1)
+        sections = filter(None, (brief.scores(result), brief.screen(result), brief.other_tests(result)))
+        pictures = column(self._drawings(result))
+        pictures.setStretch(0, 1)
         if change := brief.change(result):
             plot = PlotPanel(brief.history_plot(result))
-            plot.setFixedHeight(190)
-            sections.append(_section(change, plot))
-        layout = row(left, scrolled(*sections, STRETCH))
-        layout.setStretch(0, 1)
-        layout.setStretch(1, 1)
+            plot.setMinimumSize(330, 170)
+            pictures.addWidget(
+                card(both := row(column(*_texts(change), STRETCH), plot), margin=10), not result.motions
+            )
+            both.setStretch(0, 1)
+            both.setStretch(1, 1)
+        layout = row(scrolled(validity, *map(_section, sections), STRETCH), pictures)
+        layout.setStretch(0, 9)
+        layout.setStretch(1, 10)
         self.setLayout(layout)
 
     def _drawings(self, result: VisitResult) -> QWidget:
@@ -54,11 +56,18 @@ class Summary(QWidget):
             paint = partial(paint_drawing, scored=part.scored, motion=result.motions.get(role))
             drawings.addWidget(Picture(part.scored.block.sheet.title, paint))
         legend = Picture(self.tr("Key to the drawings"), paint_legend)
-        legend.setFixedHeight(40)
-        return card(drawings, legend)
+        legend.setFixedHeight(42)
+        return card(drawings, legend, margin=6, spacing=0)
 
 
-def _section(section: Section, *more: QWidget) -> QWidget:
+def _section(section: Section) -> QWidget:
+    return card(*_texts(section), margin=10, spacing=4)
+
+
+def _texts(section: Section) -> list[QWidget]:
     lines = [selectable(label("\n".join(section.lines)))] if section.lines else []
-    note = [label(section.note, "muted")] if section.note else []
-    return card(label(section.heading, "heading"), *lines, *more, *note, margin=10, spacing=4)
+    return [
+        label(section.heading, "heading"),
+        *lines,
+        *([label(section.note, "muted")] if section.note else []),
+    ]

@@ -15,6 +15,7 @@ from trailpen.app.gui.widgets import STRETCH, Slot, button, card, centred, colum
 from trailpen.app.notice import NOTICE, SIMULATED
 from trailpen.app.operations import brief
 from trailpen.app.operations.results import BlockResult, VisitResult, visit_result
+from trailpen.app.render.result_page import result_pdf
 from trailpen.app.study.participants import Participant, get_participant
 from trailpen.app.study.study import Study
 from trailpen.app.study.visits import get_visit
@@ -87,8 +88,6 @@ class ResultsTab(QWidget):
 
     def _save_pdf(self) -> None:
         """The name that it offers holds no name or ID, since the desktop keeps lists of recent files."""
-        from trailpen.app.render.result_page import result_pdf
-
         if (result := self.result) and (path := file_to_write(self, "trail-making.pdf", "PDF (*.pdf)")):
             write_whole(path, result_pdf(result, self._study.settings.paper), replace=True)
             self._saved.setText(self.tr("Saved as {}").format(path.name))

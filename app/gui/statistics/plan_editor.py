@@ -74,7 +74,7 @@ class PlanEditor(QWidget):
             *((lines[key][0], line) for key, line in self.lines.items()),
         )
         side = scrolled(fields, STRETCH)
-        side.setFixedWidth(370)
+        side.setFixedWidth(360)
         advice = label(
             self.tr("These are suggestions from the columns' names. Check them, then run."), "muted"
         )
@@ -124,7 +124,8 @@ class PlanEditor(QWidget):
         grid.setAccessibleName(self.tr("What each column is used for"))
         grid.setEditTriggers(QTableWidget.EditTrigger.AllEditTriggers)
         grid.setSelectionBehavior(QTableWidget.SelectionBehavior.SelectItems)
-        grid.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.ResizeToContents)
+        grid.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        grid.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         grid.verticalHeader().setDefaultSectionSize(24)
         grid.setRowCount(len(self._columns))
         tests = {key_of(test.name): test for test in self._plan.tests}
