@@ -29,7 +29,6 @@ _BOTH_HANDS = dict.fromkeys(("a", "ambidextrous", "both", "mixed"))
 #: NACC's codes in place of a count of errors.
 _NO_COUNT = (-4, 88, 95, 96, 97, 98, 99, 995, 996, 997, 998)
 _NO_PERSON = ("", "total", "totals", "sum", "mean", "average", "median", "sd", "合计")
-_EXPONENT = re.compile(r"\d(\.\d+)?[eE][+-]\d\d")
 _NUMBERS = ("education", "month", "depression", "mmse_total", *(f"mmse_{name}" for name in CATEGORIES))
 
 
@@ -146,5 +145,5 @@ def _birth(text: str, order: str | None) -> str:
 def _entry(text: str) -> Entry | None:
     if re.fullmatch(r"0?0:[2-5]\d:00", text):
         raise AnalysisError(f"{text!r} may be seconds that a spreadsheet took for minutes. Write seconds.")
-    entry = parse_entry(f"{float(text):.15g}" if _EXPONENT.fullmatch(text) else tidy(text))
+    entry = parse_entry(tidy(text))
     return entry if any(entry) else None

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from trailpen.analysis.screen.case import label_text
 from trailpen.analysis.statistics.mmse.person import CATEGORIES, VERSIONS
-from trailpen.analysis.table import key_of
 from trailpen.app.errors import InputError
 from trailpen.app.operations.measuring import outcomes_of
 from trailpen.app.operations.scores import counted
@@ -44,6 +43,8 @@ def visit_scores(visit: Visit, outcomes: Iterable[Outcome]) -> dict[str, float |
 def study_table(study: Study, progress: Progress = quiet) -> StudyTable:
     """Of those who gave research consent, under their random codes. Rows are labelled by ID and date."""
     import pandas as pd
+
+    from trailpen.analysis.table import key_of
 
     visits = all_visits(study)
     outcomes = outcomes_of(study, [visit.id for visit in visits], progress)

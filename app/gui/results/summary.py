@@ -37,12 +37,8 @@ class Summary(QWidget):
         pictures.setStretch(0, 1)
         if change := brief.change(result):
             plot = PlotPanel(brief.history_plot(result))
-            plot.setMinimumSize(330, 170)
-            pictures.addWidget(
-                card(both := row(column(*_texts(change), STRETCH), plot), margin=10), not result.motions
-            )
-            both.setStretch(0, 1)
-            both.setStretch(1, 1)
+            plot.setFixedSize(360, 165 if result.motions else 300)
+            pictures.addWidget(card(row(column(*_texts(change), STRETCH), plot), margin=8))
         layout = row(scrolled(validity, *map(_section, sections), STRETCH), pictures)
         layout.setStretch(0, 9)
         layout.setStretch(1, 10)
@@ -56,7 +52,7 @@ class Summary(QWidget):
             paint = partial(paint_drawing, scored=part.scored, motion=result.motions.get(role))
             drawings.addWidget(Picture(part.scored.block.sheet.title, paint))
         legend = Picture(self.tr("Key to the drawings"), paint_legend)
-        legend.setFixedHeight(42)
+        legend.setFixedHeight(38)
         return card(drawings, legend, margin=6, spacing=0)
 
 
