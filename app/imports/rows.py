@@ -29,6 +29,7 @@ _BOTH_HANDS = dict.fromkeys(("a", "ambidextrous", "both", "mixed"))
 #: NACC's codes in place of a count of errors.
 _NO_COUNT = (-4, 88, 95, 96, 97, 98, 99, 995, 996, 997, 998)
 _NO_PERSON = ("", "total", "totals", "sum", "mean", "average", "median", "sd", "合计")
+_EXPONENT = re.compile(r"\d(\.\d+)?[eE][+-]\d\d")
 _NUMBERS = ("education", "month", "depression", "mmse_total", *(f"mmse_{name}" for name in CATEGORIES))
 
 

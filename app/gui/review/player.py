@@ -8,6 +8,7 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QSlider, QWidget
 
 from trailpen.app.gui.canvas import Canvas
+from trailpen.app.gui.review.plots import TimePlots
 from trailpen.app.gui.widgets import button, column, label, row
 from trailpen.app.operations.reviews import Reviewing
 
@@ -16,8 +17,6 @@ _STEPS_A_SECOND = 100
 
 class Player(QWidget):
     def __init__(self, draft: Reviewing) -> None:
-        from trailpen.app.gui.review.plots import TimePlots  # pyqtgraph would slow every start of the window
-
         super().__init__()
         self._draft, self._drawn, self.time_s = draft, 0, 0.0
         self.canvas, self.plots = Canvas(), TimePlots(draft.scored.trace, draft.origin_s, draft.length_s)
