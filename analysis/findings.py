@@ -70,7 +70,11 @@ def cell_text(value: object) -> str:
         return str(value)
     if value.is_integer() or abs(value) >= 1000:
         return f"{value:.0f}"
-    return f"{value:.1f}" if abs(value) >= 100 else f"{value:.2f}" if abs(value) >= 0.1 else f"{value:.2g}"
+    return f"{value:.1f}" if abs(value) >= 100 else f"{value:.2f}" if abs(value) >= 0.1 else _small(value)
+
+
+def _small(value: float) -> str:
+    return f"{value:.3f}" if abs(value) >= 0.01 else f"{value:.4f}" if abs(value) >= 1e-4 else f"{value:.1e}"
 
 
 def p_text(p: float) -> str:

@@ -23,7 +23,15 @@ FEATURE_HEADINGS = {
         )
         for part in "ab"
     },
-    **{f"{part}_errors": (*_spellings(part, ("errors", "err")), f"trail{part}rr") for part in "ab"},
+    **{
+        f"{part}_errors": (
+            *_spellings(part, ("errors", "err")),
+            f"trail{part}rr",
+            f"errors_{part}",
+            f"errors_tmt_{part}",
+        )
+        for part in "ab"
+    },
 }
 DIAGNOSES = {
     "healthy": ("healthy", "h", "hc", "control", "controls", "healthy_control", "normal", "nc", "cn",

@@ -63,10 +63,10 @@ def texts(table: pd.DataFrame, name: str) -> NDArray[np.str_]:
 
 
 def categories(table: pd.DataFrame, name: str) -> NDArray[np.str_]:
-    """As `texts`, with values that differ only in case or spacing spelled as the first of them is."""
+    """As `texts`. Values that differ only in case, spacing or a last .0 are spelled as the first is."""
     codes, cells = pd.factorize(texts(table, name))
     first: dict[str, str] = {}
-    return np.array([first.setdefault(" ".join(c.casefold().split()), c) for c in cells], str)[codes]
+    return np.array([first.setdefault(_same(c), c) for c in cells], str)[codes]
 
 
 def numbers(table: pd.DataFrame, name: str) -> Floats:
@@ -121,6 +121,10 @@ def parsed(table: pd.DataFrame, name: str, parse: Callable[[str], _Value]) -> li
             row = table.index[int((codes == code).argmax())]
             raise AnalysisError(f"Column {column_named(table, name)!r}, row {row}: {error}") from error
     return [values[code] for code in codes.tolist()]
+
+
+def _same(text: str) -> str:
+    return re.sub(r"^(\d+)\.0+$", r"\1", " ".join(text.casefold().split()))
 
 
 def _parse(table: pd.DataFrame, name: str) -> tuple[Floats, NDArray[np.bool_]]:

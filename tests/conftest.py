@@ -17,6 +17,7 @@ _SCREEN = os.path.relpath(
     Path(__file__).parent / "data" / "screen.json"
 )  # a drive's colon would end the path
 os.environ["QT_QPA_PLATFORM"] = f"offscreen:configfile={_SCREEN}"
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or each of the many commands would compile the source anew
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=150)
 settings.load_profile("seeded")
 

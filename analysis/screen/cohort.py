@@ -1,5 +1,6 @@
 """Labelled visits, ready to learn from. Folds are split by person, and each chooses its own templates."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -18,6 +19,8 @@ from trailpen.analysis.trail.typed_times import LONGEST_S
 
 FOLDS = 5
 LEAST_PEOPLE = 10
+#: The distances between controls grow with the square of their number, so beyond this a share stands for all.
+MOST_CANDIDATES = 100
 SEED = 0
 
 
@@ -112,6 +115,7 @@ class Cohort:
                 for row in np.flatnonzero(self.classes == 0).tolist()
                 if not scope.why_not(case := self.cases[row]) and (figure := case.parts[role].features.figure)
             }
+            figures = dict([*figures.items()][:: math.ceil(len(figures) / MOST_CANDIDATES) or 1])
             self._medoids[role] = np.array([*figures], int), Medoids([*figures.values()], self.recipe)
         return self._medoids[role]
 

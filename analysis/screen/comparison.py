@@ -64,6 +64,7 @@ def paper_findings(cohort: Cohort, on_share: Callable[[float], None] = lambda sh
         title: held
         for title, names in {"Conventional": _CONVENTIONAL, "The paper's": _PAPERS}.items()
         if set(held := [name for name in whole.names if name in names]) - set(DEMOGRAPHICS)
+        and held != whole.names
     }
     runs = [(name, whole.names) for name in _CLASSIFIERS] + [(FOREST, names) for names in sets.values()]
     results: list[list[Validation]] = []

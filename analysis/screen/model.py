@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from trailpen.analysis.screen.calibration import VERDICTS, Calibration, Verdict
-from trailpen.analysis.screen.case import Case
+from trailpen.analysis.screen.case import Case, contrasts
 from trailpen.analysis.screen.forest import Forest
 from trailpen.analysis.screen.scope import Kind, Scope
 from trailpen.analysis.screen.validation import Interval, Validation
@@ -121,18 +121,19 @@ class Predictor:
     forest: Forest
     calibration: Calibration
 
-    def predict(self, case: Case, recipe: Recipe) -> Prediction:
+    def predict(self, case: Case, recipe: Recipe, explain: bool = True) -> Prediction:
         """Impairment is never called unlikely in someone who could not finish."""
         values = case.values | case.template_values(self.templates, recipe)
         row = np.array([[values.get(name, np.nan) for name in self.names]])
         probabilities = self.calibration.apply(self.forest.probabilities(row))
         verdict = VERDICTS[max(int(self.calibration.verdicts(probabilities)[0]), bool(case.unfinished))]
-        pushes = -self.forest.contributions(row)[1][0, :, 0]
+        pushes = -self.forest.contributions(row)[1][0, :, 0] if explain else np.zeros(len(self.names))
+        # Neither a person's sex nor a contrast with an unfinished part explains anything to a reader.
+        unhelpful = ("female", *(contrasts(1, 1) if case.unfinished else ()))
         reasons = [
             reason
             for reason in map(Reason, self.names, row[0].tolist(), self.usual.tolist(), pushes.tolist())
-            if not np.isnan(reason.value)
-            and not (case.unfinished and reason.feature in ("b_minus_a_s", "b_over_a"))
+            if not np.isnan(reason.value) and reason.feature not in unhelpful
         ]
         reasons.sort(key=lambda reason: -abs(reason.push))
         return Prediction(probabilities[0].tolist(), verdict, [r for r in reasons[:_REASONS] if r.push])

@@ -122,7 +122,7 @@ def _run(
             cohort.note("No model of practice and trend: that needs a baseline and two later visits.")
             return
         case "hierarchical":
-            result.hierarchical = analyse_change(cohort, draws, progress)
+            result.hierarchical = analyse_change(cohort, draws if cohort.plan.replicates else None, progress)
             progress("Describing the changes", 1)
             tables, findings = result.hierarchical.tables, change_findings(cohort, result.hierarchical)
         case "growth":

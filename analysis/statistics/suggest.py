@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from trailpen.analysis.errors import AnalysisError
+from trailpen.analysis.headings import DIAGNOSIS_OF
 from trailpen.analysis.statistics.change.models import LEAST_IN_GROUP
 from trailpen.analysis.statistics.cohort import Cohort, read_cohort
 from trailpen.analysis.statistics.composite.adjust import LEAST_CONTROLS
@@ -122,10 +123,11 @@ def _measure(name: str) -> Measure:
 
 
 def _control(table: pd.DataFrame, column: str) -> str | None:
-    """The largest group whose name says so, or else the largest."""
+    """The largest group whose name says so, or else the largest that has no diagnosis for a name."""
     cells = categories(table, column)
     names, counts = np.unique(cells[cells != ""], return_counts=True)
     by_size: list[str] = names[np.argsort(-counts, kind="stable")].tolist()
+    by_size = [name for name in by_size if DIAGNOSIS_OF.get(key_of(name), "healthy") == "healthy"]
     return min(by_size, key=lambda name: not _CONTROL.search(key_of(name)), default=None)
 
 

@@ -45,7 +45,9 @@ def score_trace(
         moved = run(aligned.trace.at(points), moved=True)
         # A scribble reaches targets too, but with as many errors.
         credible = _met(moved.score) - len(moved.score.mistakes) / 2 >= _LEAST_MET and _follows(moved, sheet)
-        if credible and _met(moved.score) >= _met(best.score) + gain:
+        # A slip midway also passes for half as large a move throughout, which leaves many near misses.
+        closer = best is not aligned and _met(moved.score, near=False) >= _met(best.score, near=False) + gain
+        if credible and _met(moved.score) >= _met(best.score) + (0 if closer else gain):
             best = moved
     return best if _follows(best, sheet) else replace(best, score=replace(best.score, follows_sheet=False))
 
@@ -89,8 +91,8 @@ def _last_settled(scored: ScoredTrace, route: Points) -> tuple[int, float]:
     return settled, since_s
 
 
-def _met(score: Score) -> int:
-    return sum(reach.how in ("hit", "near miss") for reach in score.reached)
+def _met(score: Score, near: bool = True) -> int:
+    return sum(reach.how == "hit" or (near and reach.how == "near miss") for reach in score.reached)
 
 
 def _follows(scored: ScoredTrace, sheet: Sheet) -> bool:

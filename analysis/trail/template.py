@@ -9,7 +9,7 @@ import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal, get_args
+from typing import Literal
 
 import numpy as np
 from dtaidistance import dtw_ndim
@@ -20,7 +20,6 @@ from trailpen.analysis.trail.motion import STEP_S, Motion, smoothed
 from trailpen.analysis.trail.trace import Floats, Points
 
 Recipe = Literal["stable", "paper"]
-RECIPES: tuple[Recipe, ...] = get_args(Recipe)
 KEY_POINTS = 40
 SMOOTHING_S = 0.1
 
@@ -126,7 +125,7 @@ class Medoids:
     @cached_property
     def _exact(self) -> Floats:
         return np.asarray(
-            dtw_ndim.distance_matrix_fast(self._outlines, inner_dist="euclidean", parallel=False)
+            dtw_ndim.distance_matrix_fast(self._outlines, inner_dist="euclidean", parallel=True)
         )
 
     def _distance(self, first: int, second: int) -> float:

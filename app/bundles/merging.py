@@ -79,18 +79,29 @@ class _Merger:
     def merge_person(self, theirs: Any) -> None:
         visits = self.bundle.run("SELECT * FROM visits WHERE participant_id = ? ORDER BY rowid", theirs["id"])
         ours, code = self._own("participants", theirs["id"]), theirs["code"]
-        if not ours and was_erased(self.study, code, theirs["id"], *(visit["id"] for visit in visits)):
+        if not ours and was_erased(self.study, None, theirs["id"], *(visit["id"] for visit in visits)):
             self.merged.erased += 1
             return
-        before = self.merged.added.total()
-        same_row, ours = bool(ours), ours or self._own("participants", code, "code")
-        is_new = any(not self._own("visits", visit["id"]) for visit in visits)
+        before, held = self.merged.added.total(), [self._own("visits", visit["id"]) for visit in visits]
+        # Two desks that each registered someone know them by different ids, but share their visits.
+        owners = [visit["participant_id"] for visit in held if visit]
+        ours = (
+            ours
+            or self._own("participants", code, "code")
+            or (owners and self._own("participants", owners[0]))
+        )
+        if not ours and was_erased(self.study, code):
+            self.merged.conflicts.append(
+                f"{code} was left out: someone with that ID was erased here. If this is another person, "
+                "register them here first."
+            )
+            return
         if not ours:
             person = Participant(**{name: theirs[name] for name in vars(Participant(""))})
             self.merged.added["participants"] += 1
             ours = vars(save_participant(self.study, person))
-        elif why := self._why_not_same(ours, theirs, same_row):
-            if is_new:
+        elif why := self._why_not_same(ours, theirs, ours["id"] in (theirs["id"], *owners)):
+            if not all(held) or code != theirs["pseudonym"]:
                 self.merged.conflicts.append(f"{code} was left out: {why}.")
             return
         else:
@@ -103,11 +114,11 @@ class _Merger:
         if self.merged.added.total() > before:
             log(self.study, "merged from a bundle", ours["id"], changes=True)
 
-    def _why_not_same(self, ours: Any, theirs: Any, same_row: bool) -> str | None:
+    def _why_not_same(self, ours: Any, theirs: Any, known: bool) -> str | None:
         """It names nobody, since a researcher may be reading."""
         if ours["code"].casefold() != theirs["code"].casefold():
-            return f"this person is {ours['code']} here. Use one ID in both studies, and an identified bundle"
-        if same_row or theirs["code"].casefold() in self.same_people:
+            return f"their visits are under {ours['code']} here. Use one ID in both, and an identified bundle"
+        if known or theirs["code"].casefold() in self.same_people:
             return None
         names = [name_key(row["name"]) for row in (ours, theirs)]
         births = sorted((ours["born"], theirs["born"]), key=len)  # a year alone agrees with any day in it
@@ -123,10 +134,16 @@ class _Merger:
     def _merge_visit(self, theirs: Any, person_id: str, code: str) -> None:
         if ours := self._own("visits", theirs["id"]):
             where = f"{code}, visit of {ours['started_at'][:10]}"
+            if ours["participant_id"] != person_id:
+                self.merged.conflicts.append(
+                    f"{where}: it is filed under someone else here. Move it in one study."
+                )
+                return
             self._fill("visits", ours, theirs, where, ("diagnosis", "conditions", "note", "assessment"))
         else:
             self._add("visits", theirs, participant_id=person_id)
-        datetime.fromisoformat(get_visit(self.study, theirs["id"]).started_at)  # raises if it cannot be read
+        merged = get_visit(self.study, theirs["id"])
+        datetime.fromisoformat(merged.started_at), merged.assessment.changed()  # each raises if it is unsound
         for block in self.bundle.run("SELECT * FROM blocks WHERE visit_id = ? ORDER BY rowid", theirs["id"]):
             self._merge_block(block)
 
@@ -151,7 +168,10 @@ class _Merger:
     def _fill(self, table: str, ours: Any, theirs: Any, where: str | None, names: tuple[str, ...]) -> None:
         """Differences are told of only if `where` says whose they are."""
         for name in (name for name in names if theirs[name] not in (*_EMPTY, ours[name])):
-            if ours[name] in _EMPTY:
+            cleared = self.study.db.run(
+                "SELECT 1 FROM cleared WHERE visit_id = ? AND field = ?", ours["id"], name
+            )
+            if ours[name] in _EMPTY and not cleared:
                 self.study.db.run(f"UPDATE {table} SET {name} = ? WHERE id = ?", theirs[name], ours["id"])
                 self.merged.added["details"] += 1
             elif where:

@@ -10,6 +10,7 @@ from typing import Any
 
 from trailpen.app.bundles.bundle import database_key
 from trailpen.app.errors import InputError
+from trailpen.app.exports.columns import OLDEST_YEARS
 from trailpen.app.exports.selection import Choice, select
 from trailpen.app.files.disk import drafting_file
 from trailpen.app.progress import Progress, quiet
@@ -24,7 +25,6 @@ from trailpen.app.study.visits import Visit, visits_of
 
 #: In a pseudonymised bundle, everyone's first visit falls on this day.
 FIRST_DAY = date(2000, 1, 1)
-_OLDEST_YEARS = 89
 
 
 @dataclass(frozen=True)
@@ -78,7 +78,7 @@ def _pack(study: Study, bundle: Database, person: Participant, visits: list[Visi
 
     first_day = next((visit.day for visit in visits_of(study, person.id)), FIRST_DAY)
     age = person.age_years(first_day)
-    born = date(FIRST_DAY.year - int(min(age, _OLDEST_YEARS)), 1, 1).isoformat() if person.born else ""
+    born = date(FIRST_DAY.year - int(min(age, OLDEST_YEARS)), 1, 1).isoformat() if person.born else ""
     copy("participants", vars(person), code=person.pseudonym, name="", born=born)
     for visit in visits:
         when = datetime.combine(FIRST_DAY + (visit.day - first_day), datetime.min.time(), UTC).isoformat()

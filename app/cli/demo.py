@@ -56,5 +56,5 @@ def _replay_without_window(folder: Path, profile: str, speed: float) -> None:
             if desk.problem:
                 raise StudyError(desk.problem)
         assert desk.visit
-        result = visit_result(study, desk.visit.id)
+        result = visit_result(study, desk.visit.id, explain=False)
     print_result(result)

@@ -37,6 +37,7 @@ def import_table(
     update_consent: Annotated[
         bool, typer.Option("--update-consent", help="The table's research consent replaces the study's.")
     ] = False,
+    consent: Annotated[bool, typer.Option("--consent", help="They all gave research consent.")] = False,
     preview: PreviewOption = False,
 ) -> None:
     """Add participants, visits, diagnoses and scores from a table."""
@@ -45,7 +46,7 @@ def import_table(
     if any("=" not in pair for pair in column or ()):
         raise InputError("--column takes NAME=ROLE, as in TMTB=b_time or Phone=ignore.")
     roles = {name: role for name, _, role in (pair.rpartition("=") for pair in column or ())}
-    options = TableOptions(roles, recode or (), dates, date, test, same_sheets, update_consent)
+    options = TableOptions(roles, recode or (), dates, date, test, same_sheets, update_consent, consent)
     with open_study(folder) as study, terminal.shown_progress() as progress:
         report = tables.import_table(study, table, options, preview, progress)
     print_json(vars(report))

@@ -67,16 +67,16 @@ def train(
         elif table:
             done = training.train_table(table, roles, test, analyses, progress)
         elif study:
-            done = training.train_study(study, recipe, analyses, consenting_only or bool(out), progress)
+            done = training.train_study(study, recipe, analyses, consenting_only, progress)
         card = done.trained.model.card
-        if out and study:
-            write_model_file(study, card, out, overwrite)
-        elif out:
-            write_whole(out, model_bytes(done.trained.model), overwrite)
         if report:
             from trailpen.app.operations.reports import write_model_report
 
             write_model_report(report, card, done.findings, progress, overwrite)
+        if out and study:
+            write_model_file(study, card, out, overwrite)
+        elif out:
+            write_whole(out, model_bytes(done.trained.model), overwrite)
     if why := card.why_unusable(card.test or "", True):
         tell(f"The model is validated, but cannot screen visits, because {why}.")
     notes = {name: value for name, value in vars(done).items() if name not in ("trained", "findings")}

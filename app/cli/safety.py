@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from trailpen.app.cli import terminal
-from trailpen.app.cli.terminal import ParticipantOption, StudyOption, open_study, print_json, tell
+from trailpen.app.cli.terminal import ParticipantOption, StudyOption, backed_up, open_study, print_json, tell
 from trailpen.app.errors import InputError
 
 User = Annotated[str | None, typer.Option(metavar="USER")]
@@ -25,16 +25,18 @@ def accounts(
     remove: Annotated[str | None, typer.Option(metavar="USER", help="It changes the study's keys.")] = None,
     new_key: Annotated[bool, typer.Option("--new-recovery-key", help="The old one stops working.")] = False,
 ) -> None:
-    """List a study's accounts, after any changes given."""
+    """List a study's accounts, after the change given."""
     from trailpen.app.study import accounts as known
     from trailpen.app.study.keys import new_recovery_key
 
     def secret() -> str:
         return terminal.ask("TRAILPEN_NEW_PASSPHRASE", "New passphrase", secret=True, twice=True)
 
+    if sum(map(bool, (add, change, passphrase, remove, new_key))) > 1:
+        raise InputError("Make one change to the accounts at a time.")
     chosen, recovery_key = roles.replace(",", " ").split(), new_recovery_key() if remove or new_key else None
     with open_study(folder) as study:
-        if not passphrase or add or change or recovery_key:
+        if not passphrase:
             study.require("manage")
         if add:
             known.add_account(study, add, secret(), chosen)
@@ -48,6 +50,7 @@ def accounts(
                 known.remove_account(study, remove, recovery_key)
             else:
                 known.set_recovery_key(study, recovery_key)
+            backed_up(study)
             tell("Keep the new recovery key on paper. Earlier backups still need the old one.")
         listed = known.list_accounts(study) if study.may("manage") else {study.access.user: study.roles}
         print_json({"accounts": listed} | ({"recovery_key": recovery_key} if recovery_key else {}))

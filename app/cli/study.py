@@ -121,6 +121,7 @@ def results(
     folder: StudyOption,
     code: ParticipantOption,
     number: VisitOption = None,
+    explain: Annotated[bool, typer.Option("--explain", help="Add the screen's reasons.")] = False,
     pdf: Annotated[Path | None, typer.Option(metavar="FILE.pdf", help="Also write it as one page.")] = None,
     overwrite: terminal.OverwriteOption = False,
 ) -> None:
@@ -130,7 +131,7 @@ def results(
     from trailpen.app.operations.results import visit_result
 
     with open_study(folder) as study:
-        result = visit_result(study, find_visit(study, code, number).id)
+        result = visit_result(study, find_visit(study, code, number).id, explain or bool(pdf))
         if pdf:
             from trailpen.app.render.result_page import result_pdf
 

@@ -70,17 +70,24 @@ def confirm_recovery_key(recovery_key: str) -> None:
 @contextmanager
 def open_study(folder: Path, logs: bool = True) -> Iterator["Study"]:
     """After a command that went well, it makes a backup if one is due."""
-    from trailpen.app.study.backups import back_up, is_due
+    from trailpen.app.study.backups import is_due
     from trailpen.app.study.study import DEMO_PASSPHRASE, DEMO_USER, Study, is_demo_study, sign_in
 
     user, passphrase = (DEMO_USER, DEMO_PASSPHRASE) if is_demo_study(folder) else ask_account()
     with Study(sign_in(folder, user, passphrase, logs)) as study:
         yield study
-        try:
-            if logs and is_due(study):
-                back_up(study)
-        except USER_ERRORS as error:
-            tell(f"No backup was made: {error}")
+        if logs and is_due(study):
+            backed_up(study)
+
+
+def backed_up(study: "Study") -> None:
+    """A failure is told, but does not undo the command's success."""
+    from trailpen.app.study.backups import back_up
+
+    try:
+        back_up(study)
+    except USER_ERRORS as error:
+        tell(f"No backup was made: {error}")
 
 
 def tell(message: str) -> None:

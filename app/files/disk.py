@@ -2,7 +2,7 @@
 
 import os
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -51,15 +51,6 @@ def check_folder(folder: Path, replace: bool = False) -> None:
         raise InputError(f"{folder} is a file. Choose a new or empty folder.")
     if not replace and any(folder.glob("*")):
         raise InputError(f"{folder} already holds something. Choose a new folder, or give --overwrite.")
-
-
-def write_folder(folder: Path, files: Iterable[tuple[str, bytes]], replace: bool = False) -> None:
-    """Each file is given by its path within the folder. See `drafting`."""
-    with drafting(folder, replace) as draft:
-        for name, data in files:
-            (path := draft / name).parent.mkdir(parents=True, exist_ok=True)
-            path.touch(0o600)
-            path.write_bytes(data)
 
 
 @contextmanager

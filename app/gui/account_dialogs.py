@@ -104,7 +104,10 @@ class RecoveryDialog(AccessDialog):
             self.folder.line.setPlaceholderText(self.tr("A new or empty one, for the restored study"))
         source = [(self.tr("Bac&kup"), self.backup)] if self.backup else []
         fields = form(*source, *self.rows, *self.passphrase.rows, (self.tr("&Recovery key"), self.key))
-        self.arrange(fields, action=self.tr("Restore") if restores else self.tr("Set"))
+        advice = self.tr("Of a folder of backups, the newest is taken. The user gets every role.") * restores
+        self.arrange(
+            fields, label(advice, "muted"), action=self.tr("Restore") if restores else self.tr("Set")
+        )
 
     def apply(self) -> None:
         given = self.folder.path(), self.key.text(), self.user.text(), self.passphrase.text()
@@ -122,8 +125,8 @@ class RecoveryKeyDialog(Dialog):
         self.shown, self.typed = label(recovery_key, "count", wrap=False), QLineEdit()
         self.typed.textChanged.connect(lambda text: self.shown.setText("•" * 8 if text else recovery_key))
         advice = self.tr(
-            "Write this key on paper, and keep it away from this computer. It is not shown again. It "
-            "replaces a lost passphrase, and nothing else restores a backup."
+            "Write this key on paper, and keep it away from this computer. After this step it is never "
+            "shown. It replaces a lost passphrase, and nothing else restores a backup."
         )
         again = button(self.tr("&Show it again"), self.typed.clear)
         fields = form((self.tr("&Type it back"), self.typed))

@@ -39,6 +39,7 @@ class DemoPlayer(QTimer):
             self.stop()
         elif ended and desk.is_last and desk.visit:
             self.stop()
+            workspace.test.finish()
             workspace.show_result(desk.visit.id)
         elif not desk.is_busy:
             workspace.test.advance()

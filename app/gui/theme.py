@@ -39,6 +39,7 @@ QTabBar::tab:selected {{ border-bottom-color: {ACCENT}; color: {ACCENT}; }}
 QTableView, QListView {{ border: 1px solid {LINE}; }}
 QHeaderView, QTableCornerButton::section {{ background: white; border: none; }}
 QListView::item {{ padding: 4px 0; color: {TEXT}; }}
+QListView::item:selected {{ background: #d5e7f3; color: {TEXT}; }}
 QTableView::item {{ padding: 0 4px; }}
 QTableView::item:selected {{ background: #d5e7f3; color: {TEXT}; }}
 QScrollArea, QScrollArea > QWidget > QWidget[role="page"] {{ background: transparent; }}

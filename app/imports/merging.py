@@ -99,7 +99,7 @@ class Merger:
     def _filled(self, kind: str, owner: str, fields: list[str]) -> None:
         self._useful_rows.add(self._row.number)
         if owner not in self._new:
-            self._report.changes.append(self._line(f"fills in {', '.join(fields)}."))
+            self._report.changes.append(self._line(f"fills in {', '.join(fields).replace('_', ' ')}."))
             self._report.changed[kind] += owner not in self._changed
             self._changed.add(owner)
 

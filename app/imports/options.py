@@ -55,6 +55,8 @@ class TableOptions:
     same_sheets: bool = False
     #: The study cannot tell consent that was withdrawn from consent never given, so a table must be let to.
     update_consent: bool = False
+    #: Everyone of whom the table does not say otherwise gave research consent.
+    consent: bool = False
 
 
 class Column(NamedTuple):

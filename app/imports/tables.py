@@ -9,6 +9,7 @@ from trailpen.app.errors import InputError, naming
 from trailpen.app.imports.options import Column, TableOptions
 from trailpen.app.imports.report import Report, importing
 from trailpen.app.progress import Progress, quiet
+from trailpen.app.study.participants import find_participant
 from trailpen.app.study.sheets import sheets_to_give
 from trailpen.app.study.study import Study
 
@@ -55,12 +56,22 @@ def import_table(
         for row in rows:
             people[row.values["id"].encode().lower()].append(row)  # the study folds the case of ASCII only
         report = Report(preview, columns=roles)
+        for own_rows in people.values() if options.consent else ():
+            if not any("consent" in row.values for row in own_rows):
+                own_rows[0].values["consent"] = True
         with importing(study, report, str(path)):
             merger = Merger(study, options, sheets, report)
             for done, own_rows in enumerate(people.values()):
                 if done % _PEOPLE_A_STEP == 0:
                     progress("Comparing with the study", done / len(people))
                 merger.merge(own_rows)
+            stored = (find_participant(study, own_rows[0].values["id"]) for own_rows in people.values())
+            if lacking := sum(bool(person and not person.research_consent) for person in stored):
+                report.note(
+                    f"No research consent is recorded for {lacking} of these people, so statistics and "
+                    "exports leave them out. If they gave it, add a consent column, or say that all did "
+                    "(--consent)."
+                )
     return report
 
 

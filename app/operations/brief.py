@@ -75,7 +75,7 @@ def screen(result: VisitResult) -> Section:
         )
     forest, (_, verdict, reasons) = found.forest, found.prediction
     chances = " · ".join(f"{label_text(label)} {_percent(p)}" for label, p in found.probabilities.items())
-    lines = [chances, *map(_reason, reasons)]
+    lines = [chances, *(_reason(reason, result) for reason in reasons)]
     for role, part in result.parts.items():
         if not part.scored.completed and all(reason.feature != f"{role}_completion_s" for reason in reasons):
             lines.append(f"{part.scored.block.sheet.title} was not finished, which is a finding in itself.")
@@ -96,6 +96,14 @@ def other_tests(result: VisitResult) -> Section | None:
     elif (total := assessment.mmse_total) is not None:
         most = sum(assessment.mmse_maxima)
         lines.append(f"MMSE {total:g} of {most:g}: {band(30 * total / most)}.")
+    if lines and (before := result.comparison.last_mmse):
+        lines.append(
+            f"On {before.day} it was {before.assessment.mmse:g} of {sum(before.assessment.mmse_maxima):g}."
+        )
+    if assessment.scores:
+        lines.append(
+            "; ".join(f"{name.replace('_', ' ')} {value:g}" for name, value in assessment.scores.items())
+        )
     if (found := result.z_scores) and len(found.missing) < len(found.z):
         known = (f"{name.replace('_', ' ')} {z:+.1f}" for name, z in found.z.items() if not math.isnan(z))
         lines += [found.sentence, f"Z-scores, each with its test's own sign: {', '.join(known)}."]
@@ -115,6 +123,7 @@ def change(result: VisitResult) -> Section | None:
     if not any(timed.visit.id != result.visit.id for times in found.history.values() for timed in times):
         return None
     note = "Reliable change needs two finished times, and enough controls retested on the same sheets."
+    note *= found.is_judged
     if found.changes:
         controls = min(judged.controls for judged in found.changes.values())
         note = f"Against the change in {controls} retested controls, with 90% limits."
@@ -154,15 +163,18 @@ def _counts(scored: ScoredBlock) -> str:
     return text
 
 
-def _reason(reason: Reason) -> str:
+def _reason(reason: Reason, result: VisitResult) -> str:
     name, label = reason.feature, ALL_FEATURES[reason.feature].label
     if reason.value == UNFINISHED_S:
-        fact = f"Part {name[0].upper()} was not finished"
-    elif name == "female":
-        fact = "The person is female" if reason.value else "The person is male"
+        given = name[0] in result.parts
+        fact = (
+            f"Part {name[0].upper()} was not finished"
+            if given
+            else "Part B was not tried after part A failed"
+        )
     else:
         fact = f"{label} is {_amount(name, reason.value)} (controls: {_amount(name, reason.usual)})"
-    return f"{fact}: {'suggests impairment' if reason.push > 0 else 'reassuring'}"
+    return f"{fact}: {'towards' if reason.push > 0 else 'against'} impairment"
 
 
 def _amount(name: str, value: float) -> str:

@@ -42,6 +42,10 @@ class Comparison:
     history: dict[str, list[Timed]]
     #: Since the visit before, where enough controls were retested on the same two sheets.
     changes: dict[str, Change]
+    #: False if norms are withheld from this visit, or from this reader.
+    is_judged: bool
+    #: The latest earlier visit that has one.
+    last_mmse: Visit | None
 
 
 def compare(
@@ -69,9 +73,12 @@ def compare(
                     standings[role] = published_standing(norm, role, person, time_s, finished)
             except NoNorm as error:
                 why_no_norm = str(error)
+    last_mmse = next((other for other in reversed(earlier[:-1]) if other.assessment.mmse is not None), None)
     own = {sheet.fingerprint for sheet in own_sheets(study).values()}
     approximate = norm != "site" and any(outcome.sheet not in own for outcome in today.values())
-    return Comparison(NORMS[norm].title, approximate, standings, why_no_norm, history, changes)
+    return Comparison(
+        NORMS[norm].title, approximate, standings, why_no_norm, history, changes, not withheld, last_mmse
+    )
 
 
 @dataclass

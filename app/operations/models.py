@@ -8,13 +8,13 @@ from trailpen.analysis.screen.model_file import model_bytes, parse_model
 from trailpen.app.errors import InputError, naming
 from trailpen.app.files.disk import read_bytes, write_whole
 from trailpen.app.study.log import log
-from trailpen.app.study.models import load_model, members_of, model_cards, save_model
+from trailpen.app.study.models import load_model, member_names, members_of, model_cards, save_model
 from trailpen.app.study.participants import list_participants
 from trailpen.app.study.study import Study
 
 
 def model_title(card: Card) -> str:
-    source = "recorded visits" if card.source == "study" else "a table"
+    source = "a study's visits" if card.source == "study" else "a table"
     return f"Model {card.id[:6]}, trained on {card.trained_at} from {source}"
 
 
@@ -55,11 +55,11 @@ def add_model_file(study: Study, path: Path) -> Card:
 def write_model_file(study: Study, card: Card, path: Path, replace: bool = False) -> None:
     """Consent is checked again, since it can be withdrawn."""
     members = members_of(study, card.id)
-    withheld = any(p.id in members and not p.research_consent for p in list_participants(study))
+    withheld = any(members & {*member_names(p)} and not p.research_consent for p in list_participants(study))
     if card.consent is False or withheld:
         raise InputError(
             "The model cannot leave the study, because someone in it has not given research consent. "
-            "Train it again on consenting people only."
+            "Train it again on consenting people only (--consenting-only)."
         )
     log(study, f"shared the model {card.id[:6]}")
     write_whole(path, model_bytes(load_model(study, card.id)[0]), replace)

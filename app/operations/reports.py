@@ -8,7 +8,8 @@ import pandas as pd
 from trailpen.analysis.findings import Finding
 from trailpen.analysis.screen.card_findings import card_findings
 from trailpen.analysis.screen.model import Card
-from trailpen.app.files.disk import write_folder
+from trailpen.app.exports.codebook import versions
+from trailpen.app.exports.output import MANIFEST, Place, json_bytes, output_to
 from trailpen.app.files.spreadsheets import as_text
 from trailpen.app.notice import SIMULATED
 from trailpen.app.operations.models import forest_text, model_title
@@ -23,7 +24,15 @@ def write_statistics(
     plan = outcome.plan.to_json()
     files = report_files(outcome.plan.name or "Statistics", outcome.about, outcome.findings, plan, progress)
     files |= {f"{stem}.csv": _csv(table) for stem, table in outcome.tables.items()}
-    write_folder(folder, (files | {"plan.json": plan.encode()}).items(), replace)
+    _write(folder, files | {"plan.json": plan.encode()}, replace)
+
+
+def _write(folder: Path, files: dict[str, bytes], replace: bool) -> None:
+    """With a list of its files, by which a later report in its place clears it away."""
+    with output_to(Place(folder), replace) as output:
+        for name, data in files.items():
+            output.write(name, data)
+        output.write(MANIFEST, json_bytes({"versions": versions(), "files": [*files]}))
 
 
 def _csv(table: pd.DataFrame) -> bytes:
@@ -42,4 +51,4 @@ def write_model_report(
     first, *others = card.forests
     findings = [*card_findings(first), *analyses, *(card_findings(forest)[0] for forest in others)]
     about = f"{SIMULATED}. " * card.simulated + forest_text(card, first)
-    write_folder(folder, report_files(model_title(card), about, findings, progress=progress).items(), replace)
+    _write(folder, report_files(model_title(card), about, findings, progress=progress), replace)

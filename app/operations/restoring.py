@@ -1,6 +1,7 @@
 """Making a study from a backup, on any computer."""
 
 import shutil
+from datetime import datetime
 from pathlib import Path
 
 from trailpen.app.errors import InputError, StudyError
@@ -9,7 +10,7 @@ from trailpen.app.progress import Progress, quiet
 from trailpen.app.study import keys
 from trailpen.app.study.accounts import recover
 from trailpen.app.study.backups import BACKUP_FILE, backup_place
-from trailpen.app.study.log import log
+from trailpen.app.study.log import last_change, log
 from trailpen.app.study.study import DATABASE_FILE, Access, Study, check_free
 from trailpen.app.study.verify import verify
 
@@ -44,6 +45,15 @@ def restore(
                 raise StudyError(f"{backup} is damaged. Try an earlier backup.")
             if not backup_place(study).is_dir():
                 study.db.run("UPDATE study SET backup_place = NULL")
+            # A backup lists only those before it, and erasure must be able to name them all.
+            for other in sorted(backup.resolve().parent.glob(f"trailpen-{study.id[:8]}-*")):
+                made = (
+                    datetime.fromtimestamp(other.stat().st_mtime).astimezone().isoformat(timespec="seconds")
+                )
+                study.db.run(
+                    "INSERT OR IGNORE INTO backups VALUES (?, ?, ?)", str(other), made, last_change(study)
+                )
+            study.db.run("UPDATE study SET name = ?", folder.resolve().name)
             log(study, "restored the study from a backup", changes=True)
     folder.chmod(0o700)
     return Access(folder.resolve(), access.user, access.key)

@@ -1,15 +1,17 @@
 """All that is known of one visit: its blocks, their features, the norms and the screen, or why not."""
 
 import math
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 
 from trailpen.analysis.screen.case import contrasts
 from trailpen.analysis.statistics.norm import NormScore
 from trailpen.analysis.trail.definitions import FEATURES
 from trailpen.analysis.trail.features import timed_motion
 from trailpen.analysis.trail.motion import Motion
-from trailpen.analysis.trail.template import template_features
+from trailpen.analysis.trail.template import Recipe, template_features
+from trailpen.app.errors import StudyError
 from trailpen.app.operations.comparing import Comparison, compare
 from trailpen.app.operations.measuring import case_of
 from trailpen.app.operations.scores import ScoredBlock, counted, score_block
@@ -27,7 +29,7 @@ from trailpen.app.progress import Progress, quiet
 from trailpen.app.study.blocks import blocks_of
 from trailpen.app.study.frozen_norm import frozen_norm
 from trailpen.app.study.log import log_reading
-from trailpen.app.study.measures import Measures, save_measures, unmeasured_blocks
+from trailpen.app.study.measures import Measures, save_measures, saved_measures
 from trailpen.app.study.participants import Participant, get_participant
 from trailpen.app.study.study import Study
 from trailpen.app.study.visits import Visit, get_visit
@@ -66,17 +68,18 @@ class VisitResult:
         return _shown_parts(self.blocks)
 
 
-def visit_result(study: Study, visit_id: str, progress: Progress = quiet) -> VisitResult:
+def visit_result(
+    study: Study, visit_id: str, explain: bool = True, progress: Progress = quiet
+) -> VisitResult:
+    """`explain` asks for the screen's reasons, whose library takes two seconds to load."""
     progress("Measuring the visit", 0)
     study.require("enter")
     log_reading(study, "viewed a result", visit_id)
     visit, blind = get_visit(study, visit_id), not study.may("results")
     participant = get_participant(study, visit.participant_id)
     scored = [score_block(study, block) for block in blocks_of(study, visit_id)]
-    by_recipe = cache(lambda recipe: [block.measures(recipe) for block in scored])
+    by_recipe = cache(partial(_measures, study, scored))
     measured, templates = by_recipe("stable"), study_templates(study)
-    if unmeasured_blocks(study, [visit_id]):
-        save_measures(study, [(block.block, m) for block, m in zip(scored, measured, strict=True)])
     simulated = any(measures.outcome.simulated for measures in measured)
     withheld = why_withheld(visit, measured)
     screen, why_no_screen = None, withheld
@@ -88,7 +91,7 @@ def visit_result(study: Study, visit_id: str, progress: Progress = quiet) -> Vis
         if not withheld:
             card, forest = best_forest(study, case_of(participant, visit, measured))
             case = case_of(participant, visit, by_recipe(card.recipe))
-            screen = screen_by(study, card, forest, participant, visit, case)
+            screen = screen_by(study, card, forest, participant, visit, case, explain)
     except NoScreen as refusal:
         why_no_screen = str(refusal)
 
@@ -129,6 +132,20 @@ def shown_features(measures: Measures, templates: Templates) -> dict[str, float]
         }
     template = templates.key_points.get(outcome.sheet)
     return features.measures | template_features(features.figure, template, templates.recipe)
+
+
+def _measures(study: Study, scored: list[ScoredBlock], recipe: Recipe) -> list[Measures]:
+    """The saved ones where they serve."""
+    if recipe != "stable" or not scored:
+        return [block.measures(recipe) for block in scored]
+    saved = {found.outcome: found for found in saved_measures(study, [scored[0].block.visit_id])}
+    measured = [saved.get(block.outcome) or block.measures() for block in scored]
+    if fresh := [
+        (block.block, m) for block, m in zip(scored, measured, strict=True) if m.outcome not in saved
+    ]:
+        with suppress(StudyError):  # a full disk must not keep a result from a clinician
+            save_measures(study, fresh)
+    return measured
 
 
 def _shown_parts(blocks: list[BlockResult]) -> dict[str, BlockResult]:

@@ -12,7 +12,7 @@ from trailpen.analysis.trail.template import Recipe
 from trailpen.analysis.trail.trace import Floats
 from trailpen.app.operations.scores import counted
 from trailpen.app.study.measures import Measures
-from trailpen.app.study.models import code_member, load_model, model_cards
+from trailpen.app.study.models import load_model, member_names, model_cards
 from trailpen.app.study.participants import Participant
 from trailpen.app.study.study import Study
 from trailpen.app.study.visits import Visit
@@ -82,9 +82,15 @@ def study_templates(study: Study) -> Templates:
 
 
 def screen_by(
-    study: Study, card: Card, forest: ForestCard, participant: Participant, visit: Visit, case: Case
+    study: Study,
+    card: Card,
+    forest: ForestCard,
+    participant: Participant,
+    visit: Visit,
+    case: Case,
+    explain: bool,
 ) -> Screen:
     """The case's figures must be of the card's recipe."""
-    model, held_out = load_model(study, card.id, (visit.id, participant.id, code_member(participant.code)))
+    model, held_out = load_model(study, card.id, (visit.id, *member_names(participant)))
     predictor = model.predictors[forest.scope.kind]
-    return Screen(card, forest, predictor.predict(case, card.recipe), held_out)
+    return Screen(card, forest, predictor.predict(case, card.recipe, explain), held_out)

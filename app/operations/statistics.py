@@ -8,6 +8,7 @@ import pandas as pd
 
 from trailpen.analysis import table as cells
 from trailpen.analysis.findings import Finding
+from trailpen.analysis.screen.case import LABELS
 from trailpen.analysis.statistics.norm import Norm, freeze_norm
 from trailpen.analysis.statistics.plan import Method, Plan
 from trailpen.analysis.statistics.run import analyse
@@ -71,7 +72,15 @@ def suggested(data: Data, methods: Sequence[Method]) -> Plan:
     if data.path:
         return plan
     roles = {role: column for role, column in MMSE_COLUMNS.items() if column in data.table}
-    return plan.model_copy(update={"roles": plan.roles.model_copy(update=roles), "maxima": data.maxima})
+    # The published groups are of people with Alzheimer's.
+    groups = (
+        (LABELS["ad"],)
+        if "mmse" in methods and LABELS["ad"] in [*data.table.get("group", ())]
+        else plan.groups
+    )
+    return plan.model_copy(
+        update={"groups": groups, "roles": plan.roles.model_copy(update=roles), "maxima": data.maxima}
+    )
 
 
 def overview(
@@ -90,6 +99,10 @@ def run_plan(
     study: Study | None, path: Path | None, plan: Plan, draws: Path | None = None, progress: Progress = quiet
 ) -> Outcome:
     data, stored = load_data(study, path, progress), read_table(draws) if draws else None
+    with naming(draws):
+        if stored is not None:
+            for name in stored.columns:
+                cells.numbers(stored, name)
     if study and not path:
         log(study, "ran the statistics")
     with naming(path):

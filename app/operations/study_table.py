@@ -70,7 +70,7 @@ def study_table(study: Study, progress: Progress = quiet) -> StudyTable:
                     f"{name} score" if key_of(name) in row else name: value for name, value in scores.items()
                 }
                 rows[f"{person.code}, month {row['month']:g}"] = row | own
-    note = "".join(f" Left out: {count} {why}." for why, count in (+left_out).items()).strip()
+    note = "".join(f" Left out ({why}): {count}." for why, count in (+left_out).items()).strip()
     if not rows:
         raise InputError(f"The study has no scores to analyse yet. Record or import some visits. {note}")
     maxima = {visit.assessment.mmse_maxima for visit in visits if visit.assessment.mmse_points}

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from trailpen.analysis import table as cells
+from trailpen.analysis.errors import AnalysisError
 from trailpen.analysis.findings import Finding
 from trailpen.analysis.screen.cohort import Cohort, Example, cohort_of
 from trailpen.analysis.screen.model import Origin
@@ -61,7 +62,11 @@ def train_study(
         else:
             examples[visit.id] = Example(person.id, visit.diagnosis or "", case_of(person, visit, blocks))
     tested = [(visit_id, e) for visit_id, e in examples.items() if e.case.parts.keys() & {"a", "b"}]
-    cohort = cohort_of([example for _, example in tested], recipe)
+    try:
+        cohort = cohort_of([example for _, example in tested], recipe)
+    except AnalysisError as error:
+        reasons = "".join(f" Visits left out ({why}): {count}." for why, count in left_out.items())
+        raise AnalysisError(f"{error}{reasons}") from error
     used = [tested[row] for row in cohort.scopes[-1][1]]
     left_out["part A or B not given"] = len(examples) - len(used)
     consent = all(people[example.person].research_consent for _, example in used)

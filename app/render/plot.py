@@ -16,7 +16,8 @@ from trailpen.app.render.application import ensure_application
 
 SIZE = QSize(640, 420)
 _SYMBOLS = ("o", "s", "t1", "d", "t", "p", "star")
-_LONGEST_NAME = 38
+_STYLES = (Qt.PenStyle.SolidLine, Qt.PenStyle.DashLine, Qt.PenStyle.DashDotLine, Qt.PenStyle.DotLine)
+_LONGEST_NAME = 48
 _MOST_SMOOTH_POINTS = 3000  # smoothing more would keep the window waiting
 _LEGEND_LETTERS = 60
 
@@ -92,7 +93,9 @@ class PlotView(pyqtgraph.GraphicsLayoutWidget):  # type: ignore[misc]
             low, high = (np.asarray(end, float) for end in series.interval)
             ends = np.column_stack([low, high, np.full(len(low), np.nan)]).ravel()
             whiskers = (ends, np.repeat(y, 3)) if across else (np.repeat(x, 3), ends)
-            self._area.plot(*whiskers, pen=pyqtgraph.mkPen(colour, width=1.5), connect="finite")
+            self._area.plot(
+                *whiskers, pen=pyqtgraph.mkPen(colour, width=1.5), connect="finite", antialias=True
+            )
         if kind in ("columns", "bars"):
             thickness = series.width or 0.75
             shape = {"x": x, "height": y, "width": thickness} if kind == "columns" else {}
@@ -106,6 +109,8 @@ class PlotView(pyqtgraph.GraphicsLayoutWidget):  # type: ignore[misc]
         colour.setAlpha(70 if kind == "faint" else 150 if kind == "points" and crowded else 255)
         width = series.width or (1 if kind == "faint" or len(x) > _MOST_SMOOTH_POINTS else 1.8)
         style = Qt.PenStyle.DashLine if kind == "dashed" else Qt.PenStyle.SolidLine
+        if kind == "line" and series.name:  # so that colour is not all that tells two apart
+            style = _STYLES[place % len(_STYLES)]
         return self._area.plot(
             x,
             y,
@@ -143,7 +148,9 @@ class PlotView(pyqtgraph.GraphicsLayoutWidget):  # type: ignore[misc]
             ]
             low, high = (-0.5, len(names) - 0.5) if names else (min(spots), max(spots))
             tight = bool(names) or plot.shades is not None
-            (view.setYRange if at else view.setXRange)(low, high, 0 if tight else 0.1 if plot.notes else 0.04)
+            (view.setYRange if at else view.setXRange)(
+                low, high, 0 if tight else 0.04 if not plot.notes else 0.22 if plot.from_zero else 0.08
+            )
 
 
 def paint_plot(painter: QPainter, plot: Plot, area: QRect) -> None:

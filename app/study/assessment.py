@@ -10,7 +10,6 @@ from pydantic import (
     Field,
     StringConstraints,
     ValidationError,
-    model_validator,
 )
 
 from trailpen.analysis.statistics.mmse.person import VERSIONS, mmse_profile
@@ -51,8 +50,7 @@ class Assessment(BaseModel):
     mmse_total: Annotated[float, Field(ge=0)] | None = None
     scores: dict[_Name, float] = Field(default={}, max_length=MOST_SCORES)
 
-    @model_validator(mode="after")
-    def _check(self) -> Self:
+    def _checked(self) -> Self:
         if self.mmse_points:
             total = mmse_profile(self.mmse_points, self.mmse_maxima).total
             if self.mmse_total not in (None, total):
@@ -70,8 +68,9 @@ class Assessment(BaseModel):
         return sum(self.mmse_points) if self.mmse_points else self.mmse_total
 
     def changed(self, **changes: Any) -> "Assessment":
+        """With the MMSE checked too, which reading a stored one need not repeat."""
         try:
-            return Assessment.model_validate(self.model_dump() | changes)
+            return Assessment.model_validate(self.model_dump() | changes)._checked()
         except ValidationError as error:
             first = error.errors()[0]
             cause = first["msg"].removeprefix("Value error, ").lower()

@@ -11,7 +11,7 @@ from trailpen.app.errors import InputError, StudyError
 from trailpen.app.files.disk import drafting
 from trailpen.app.study import keys
 from trailpen.app.study.database import Database, now
-from trailpen.app.study.log import logged
+from trailpen.app.study.log import last_change, logged
 
 if TYPE_CHECKING:
     from trailpen.app.study.study import Study
@@ -19,13 +19,13 @@ if TYPE_CHECKING:
 #: Not the name that a live study's has, so that a backup is never worked in by mistake.
 BACKUP_FILE = "backup.db"
 INTERVAL = timedelta(hours=4)
-KEPT_DAYS, KEPT_MONTHS = 7, 6
+KEPT_NEWEST, KEPT_DAYS, KEPT_MONTHS = 5, 7, 6
 
 
 class Backup(NamedTuple):
     path: str
     made_at: str
-    #: The last entry of the log that it holds.
+    #: The last change in the log that it holds; 0 if it was made before an upgrade.
     log_id: int
 
 
@@ -66,8 +66,11 @@ def list_backups(study: "Study") -> list[Backup]:
 def is_due(study: "Study", interval: timedelta = INTERVAL) -> bool:
     """Something has changed since the last one, which is older than `interval`."""
     last = next(iter(list_backups(study)), None)
-    changed = study.db.run("SELECT 1 FROM log WHERE id > ? AND changes LIMIT 1", last.log_id if last else 0)
-    return bool(changed) and not study.is_demo and (last is None or _age(last) >= interval)
+    return (
+        last_change(study) > (last.log_id if last else 0)
+        and not study.is_demo
+        and (last is None or _age(last) >= interval)
+    )
 
 
 def age_text(study: "Study") -> str:
@@ -80,13 +83,13 @@ def age_text(study: "Study") -> str:
 
 
 def back_up(study: "Study") -> Path:
-    """Anyone may. The newest of each of the last 7 days and 6 months that have any are kept."""
+    """Anyone may. Kept are the newest few, the last of each recent day and month, and any from an upgrade."""
     place = backup_place(study)
-    log_id = study.db.run("SELECT coalesce(max(id), 0) FROM log")[0][0]
+    log_id = last_change(study)
     path = copy_study(study.db, place)
     study.db.put("backups", {"path": str(path), "made_at": now(), "log_id": log_id})
     here = [backup for backup in list_backups(study) if Path(backup.path).parent == place]
-    kept: set[Backup] = set()
+    kept = {*here[:KEPT_NEWEST], *(backup for backup in here if not backup.log_id)}
     for digits, count in ((len("2024-01-31"), KEPT_DAYS), (len("2024-01"), KEPT_MONTHS)):
         kept.update([*{backup.made_at[:digits]: backup for backup in reversed(here)}.values()][-count:])
     for backup in set(here) - kept:

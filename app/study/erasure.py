@@ -6,7 +6,7 @@ from typing import NamedTuple
 from trailpen.app.study.backups import list_backups
 from trailpen.app.study.database import now
 from trailpen.app.study.log import log
-from trailpen.app.study.models import code_member
+from trailpen.app.study.models import member_names
 from trailpen.app.study.participants import REGISTERED, Participant
 from trailpen.app.study.study import Study
 
@@ -28,7 +28,9 @@ class Erasure(NamedTuple):
             self.models_removed
         )
         lines += (
-            ["These backups still hold them, until you delete them:", *self.backups] if self.backups else []
+            ["These backups still hold them, until they age out or you delete them:", *self.backups]
+            if self.backups
+            else []
         )
         return "\n".join([*lines, "Exports, bundles and PDFs that were made earlier are not changed."])
 
@@ -41,11 +43,11 @@ def erase_participant(study: Study, participant: Participant) -> Erasure:
         query = "SELECT coalesce(min(id), 0) FROM log WHERE code = ? AND action = ?"
         first = db.run(query, participant.pseudonym, REGISTERED)[0][0]
         log(study, "erased a participant", participant.id, changes=True)
-        members = f"member IN (?1, ?2) OR member IN ({_VISITS})"
+        members = f"member IN (?1, ?2, ?3) OR member IN ({_VISITS})"
         removing = (
             f"DELETE FROM models WHERE id IN (SELECT model_id FROM held_out WHERE {members}) RETURNING id"
         )
-        models = db.run(removing, participant.id, code_member(participant.code))
+        models = db.run(removing, *member_names(participant))
         for table in ("chunks", "reviews"):
             db.run(f"DELETE FROM {table} WHERE block_id IN ({_BLOCKS})", participant.id)
         db.run(f"DELETE FROM blocks WHERE id IN ({_BLOCKS})", participant.id)
@@ -58,11 +60,10 @@ def erase_participant(study: Study, participant: Participant) -> Erasure:
     return Erasure(len(visits), len(models), holding)
 
 
-def was_erased(study: Study, code: str, *ids: str) -> bool:
+def was_erased(study: Study, code: str | None, *ids: str) -> bool:
     """By the ID that the person had, or by their own id or a visit's."""
-    return any(
-        study.db.run("SELECT 1 FROM erased WHERE mark = ?", mark) for mark in (_code_mark(study, code), *ids)
-    )
+    marks = [*ids, _code_mark(study, code)] if code else ids
+    return any(study.db.run("SELECT 1 FROM erased WHERE mark = ?", mark) for mark in marks)
 
 
 def _code_mark(study: Study, code: str) -> str:

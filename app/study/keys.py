@@ -122,7 +122,10 @@ class Keyring(_Stored):
 
     def recover(self, recovery_key: str, folder: Path) -> bytes:
         if (key := self.recovery.unwrap(recovery_secret(recovery_key))) is None:
-            raise StudyError(f"That is not the recovery key of {folder}. Check it letter by letter.")
+            raise StudyError(
+                f"That is not the recovery key of {folder}. Check it letter by letter. A backup needs the "
+                "key that was in force when it was made."
+            )
         return key
 
     def change_key(self, old: bytes, new: bytes, users: Iterable[str], recovery: str) -> None:

@@ -50,6 +50,13 @@ def logged(study: "Study", right: Right, action: str, about: str | None = None) 
         log(study, action, about, changes=True)
 
 
+def last_change(study: "Study") -> int:
+    """Its place in the log; 0 if there is none."""
+    return next(
+        (row[0] for row in study.db.run("SELECT id FROM log WHERE changes ORDER BY id DESC LIMIT 1")), 0
+    )
+
+
 def log_entries(study: "Study", most: int = -1) -> list[Entry]:
     """Newest first."""
     study.require("manage")

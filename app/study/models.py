@@ -2,11 +2,15 @@
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 
 from trailpen.analysis.screen.model import Card, Model
 from trailpen.analysis.screen.model_file import model_bytes, parse_model
 from trailpen.app.study.log import logged
+from trailpen.app.study.participants import Participant
 from trailpen.app.study.study import Study
+
+_parsed = lru_cache(maxsize=8)(parse_model)
 
 
 def save_model(
@@ -40,12 +44,17 @@ def load_model(study: Study, model_id: str, without: Iterable[str] = ()) -> tupl
         model_id,
     )
     data = (rows or study.db.run("SELECT data FROM models WHERE id = ?", model_id))[0][0]
-    return parse_model(data), bool(rows)
+    return _parsed(data), bool(rows)
 
 
 def code_member(code: str) -> str:
     """How a training set names someone who is known only by their ID."""
     return f"ID {code.casefold()}"
+
+
+def member_names(person: Participant) -> tuple[str, str, str]:
+    """All by which a training set may know someone. An exported table has their random code."""
+    return person.id, code_member(person.code), code_member(person.pseudonym)
 
 
 def members_of(study: Study, model_id: str) -> set[str]:

@@ -71,6 +71,8 @@ class Study:
 
     def change_settings(self, settings: Settings) -> None:
         """Blocks keep the limit under which they were given."""
+        if settings == self.settings:
+            return
         with logged(self, "set up", "changed the settings"):
             if settings.test != self.settings.test:
                 if self.db.run("SELECT 1 FROM blocks LIMIT 1"):

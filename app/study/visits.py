@@ -44,7 +44,9 @@ class Visit:
 
     @property
     def when(self) -> str:
-        return f"{datetime.fromisoformat(self.started_at):%Y-%m-%d %H:%M}"
+        return f"{datetime.fromisoformat(self.started_at):%Y-%m-%d %H:%M}".removesuffix(
+            " 00:00"
+        )  # as imported
 
     @property
     def is_today(self) -> bool:
@@ -111,13 +113,16 @@ def set_notes(study: Study, visit_id: str, conditions: dict[str, bool], note: st
 
 
 def move_visit(study: Study, visit_id: str, participant_id: str) -> None:
-    """For a visit filed under the wrong person. Its diagnosis was that person's, and so is cleared."""
+    """For a visit filed under the wrong person. What came from that person's file is cleared."""
     with logged(study, "names", "moved a visit away", get_visit(study, visit_id).participant_id):
         log(study, "moved a visit here", participant_id)
         if get_visit(study, visit_id).participant_id == participant_id:
             raise InputError("The visit is already filed under that participant. Choose another.")
         study.db.run(
-            "UPDATE visits SET participant_id = ?, diagnosis = NULL WHERE id = ?", participant_id, visit_id
+            "UPDATE visits SET participant_id = ?, diagnosis = NULL, assessment = "
+            "json_remove(assessment, '$.group', '$.month', '$.apoe', '$.medications') WHERE id = ?",
+            participant_id,
+            visit_id,
         )
 
 

@@ -10,7 +10,6 @@ from trailpen.analysis.trail.features import block_features, trace_features
 from trailpen.analysis.trail.score import Conduct
 from trailpen.analysis.trail.scoring import score_trace
 from trailpen.analysis.trail.template import (
-    RECIPES,
     Medoids,
     clean_in_time,
     template_features,
@@ -111,7 +110,7 @@ def test_a_pen_that_never_moves_still_has_40_key_points():
     assert figure.weights.sum() == pytest.approx(1)
 
 
-@pytest.mark.parametrize("recipe", RECIPES)
+@pytest.mark.parametrize("recipe", ["stable", "paper"])
 def test_the_medoid_is_the_trace_nearest_to_the_others_that_may_be_chosen(recipe):
     medoids = Medoids([line(y, recipe) for y in (0, 30, 2, 3, 1)], recipe)
     assert (medoids.among(np.arange(5)), medoids.among(np.array([1, 2, 3]))) == (2, 3)

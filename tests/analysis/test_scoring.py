@@ -220,3 +220,13 @@ def test_a_moved_sheet_is_doubted_while_drawing_and_one_in_place_hardly_ever():
     in_place, moved = ([doubted_share(*invented(seed, m)[:2]) for seed in range(20)] for m in (False, True))
     assert np.mean(in_place) < 0.05
     assert np.median(moved) > 0.85
+
+
+def test_a_small_slip_midway_leaves_the_earlier_ink_where_it_was():
+    sheet = built_in_sheet("shape-A")
+    spots = [(t.x_mm + 9 * (n >= 10), t.y_mm + 7 * (n >= 10)) for n, t in enumerate(sheet.route)]
+    trace = scripted(*(step for spot in spots for step in (spot, ("rest", 0.4))))
+    scored = score_trace(trace, sheet)
+    assert (scored.score.completed, scored.score.sheet_moved) == (True, True)
+    ends = [(target.x_mm, target.y_mm) for target in (sheet.route[0], sheet.route[-1])]
+    np.testing.assert_allclose(scored.trace.xy_mm[[0, -1]], ends, atol=0.5)

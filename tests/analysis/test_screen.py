@@ -195,12 +195,33 @@ def test_a_tables_columns_are_matched_by_name_and_its_row_numbers_left_out():
     assert [scope.kind for scope, _ in found.cohort.scopes] == ["table", "times"]
 
 
-@pytest.mark.parametrize("values", [[1, 2, 3], ["no", "yes", "yes"], [0, 0, 1], ["", "", 71.5]])
+@pytest.mark.parametrize(
+    "values", [[1, 2, 3], ["no", "yes", "yes"], [0, 0, 1], ["", "", 71.5], [0, 71.5, 71.5]]
+)
 def test_a_column_that_restates_the_label_is_refused(values):
     table = old_scores(extra=[v + n if v == 71.5 else v for n, v in enumerate(values * 20)])
     with pytest.raises(AnalysisError, match="'extra' restates the label"):
         table_cohort(table, Roles("dx"))
     assert table_cohort(table, Roles("dx", ignore=["Extra"])).cohort.labels
+
+
+def test_a_copy_of_the_label_is_refused_despite_gaps_and_slips():
+    for slips in (["", "", "", "", "", ""], [2, 2]):
+        table = pd.concat([old_scores(extra=[1, 2, 2] * 20)] * 3, ignore_index=True)
+        table.loc[: len(slips) - 1, "extra"] = [*map(str, slips)]
+        with pytest.raises(AnalysisError, match="'extra' restates"):
+            table_cohort(table, Roles("dx"))
+
+
+def test_peoples_codes_are_found_under_any_name_and_numbers_in_order_are_no_feature():
+    table = old_scores(
+        Chart=[f"K{n}" for n in range(60)], seen=np.cumsum([3, 7] * 30), visit_date=range(9, 129, 2)
+    )
+    found = table_cohort(pd.concat([table, table]).sort_index().reset_index(drop=True), Roles("dx"))
+    assert (found.person, found.left_out) == (
+        "Chart",
+        {"seen": "it numbers the rows", "visit_date": "it is a date"},
+    )
 
 
 def test_demographics_are_compared_by_anova_and_chi_square_at_first_visits():

@@ -20,7 +20,7 @@ from trailpen.app.study.erasure import erase_participant
 from trailpen.app.study.participants import Participant, find_participant, list_participants, save_participant
 from trailpen.app.study.study import Study, create_study
 from trailpen.app.study.verify import verify
-from trailpen.app.study.visits import add_visit, set_diagnosis, set_notes, visits_of
+from trailpen.app.study.visits import add_visit, move_visit, set_diagnosis, set_notes, visits_of
 
 WANG = Participant("P-4711", "Wendelgard Wang", "1951-03-27", research_consent=True)
 NAMED = Choice(identified=True)
@@ -123,3 +123,35 @@ def test_an_erased_person_does_not_return(study, other, move):
     seen(study, replace(WANG, code="renamed"), "2025-05-06")
     assert [move(choice).erased for choice in (NAMED, Choice())] == [1, 1]
     assert list_participants(other) == []
+
+
+def test_two_desks_that_each_registered_someone_never_gain_a_second_copy(study, other, move):
+    seen(study, WANG), seen(other, Participant(WANG.code, WANG.name, research_consent=True), "2023-01-02")
+    move()
+    assert move(Choice()).added == {}
+    seen(study, WANG, "2025-05-06")
+    assert (move().added["visits"], len(list_participants(other))) == (1, 1)
+
+
+def test_a_moved_visit_and_a_cleared_entry_are_shown_and_not_undone(study, other, move):
+    moved, cleared = seen(study, WANG), seen(study, WANG, "2025-05-06")
+    for visit in (moved, cleared):
+        set_diagnosis(study, visit.id, "ad")
+    move()
+    move_visit(other, moved.id, (right := save_participant(other, Participant("P2"))).id)
+    set_diagnosis(other, cleared.id, None)
+    merged = move()
+    assert (merged.added, len(merged.conflicts), "filed under someone else" in merged.conflicts[0]) == (
+        {},
+        2,
+        True,
+    )
+    assert [visits_of(other, person.id)[0].diagnosis for person in (right, WANG)] == [None, None]
+
+
+def test_another_person_with_an_erased_id_is_a_conflict_until_registered(study, other, move):
+    erase_participant(other, save_participant(other, Participant(WANG.code, "Someone Else")))
+    seen(study, WANG)
+    assert "was erased here" in move().conflicts[0]
+    save_participant(other, Participant(WANG.code, WANG.name))
+    assert move().added["visits"] == 1

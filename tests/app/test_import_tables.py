@@ -208,8 +208,10 @@ def test_planned_months_count_from_the_stated_day(study):
     text = "id,month,age,sex,naming\nP1,0,70.6,1,25\nP1,12,71.6,1,24\n"
     report = run(study, text, day="2020-03-01", recodes=["Sex:1=male"])
     (person,) = list_participants(study)
-    assert (person.sex, person.age_years(date(2020, 3, 1)), len(report.notes)) == ("male", 70, 2)
-    run(study, "id,month,fluency\nP1,12,18\n")
+    assert (person.sex, person.age_years(date(2020, 3, 1)), len(report.notes)) == ("male", 70, 3)
+    assert "No research consent is recorded for 1 of these" in report.notes[-1]
+    run(study, "id,month,fluency\nP1,12,18\n", consent=True, update_consent=True)
+    assert list_participants(study)[0].research_consent
     visits = [(str(visit.day), visit.assessment.scores) for visit in all_visits(study)]
     assert visits == [("2020-03-01", {"naming": 25}), ("2021-03-01", {"naming": 24, "fluency": 18})]
 

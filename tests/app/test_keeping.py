@@ -40,7 +40,8 @@ def test_a_backup_is_made_unasked_and_restores_elsewhere_with_the_recovery_key_a
     moved = place.rename(tmp_path / "elsewhere")
     output("restore", moved, "--study", tmp_path / "restored")
     with Study(sign_in(tmp_path / "restored", "someone new", "another passphrase")) as study:
-        assert find_participant(study, "P1").name == "Wendelgard"
+        assert (person := find_participant(study, "P1")).name == "Wendelgard"
+        assert erase_participant(study, person).backups == [*map(str, moved.iterdir())]
     (file,) = moved.rglob("backup.db")
     file.write_bytes(file.read_bytes()[:-4096] + bytes(4096))
     assert "damaged" in refusal("restore", moved, "--study", tmp_path / "second")
@@ -56,7 +57,7 @@ def test_backups_are_due_after_changes_and_thin_out_with_age(study, monkeypatch)
         monkeypatch.setattr(backups, "now", moment.isoformat)
         backups.back_up(study)
     kept = backups.list_backups(study)
-    days = [*(f"06-{day}" for day in range(19, 12, -1)), "05-11", "04-11", "03-13", "01-21", "12-02"]
+    days = ["06-19", *(f"06-{day}" for day in range(19, 12, -1)), "05-11", "04-11", "03-13", "01-21", "12-02"]
     assert [backup.made_at[5:10] for backup in kept] == days
     assert {Path(backup.path) for backup in kept} == set(backups.usual_place().iterdir())
     assert not backups.is_due(study)

@@ -71,8 +71,8 @@ def test_a_studys_table_has_planned_months_codes_and_only_those_who_consent(stud
         [month, age, 30 * 42 / 56, 56, 7.5] for month, age in ((0, 70), (3, 70), (36, 73))
     ]
     assert set(table["participant"]) == {person.pseudonym}
-    assert "1 people without research consent" in note
-    assert "1 later visits in the same planned month" in note
+    assert "(people without research consent): 1" in note
+    assert "(later visits in the same planned month): 1" in note
 
 
 def test_the_demos_people_show_all_three_analyses_and_give_a_norm(study, tmp_path):

@@ -18,6 +18,8 @@ NAMES = (
     "screen",
     "statistics",
     "exports",
+    "features",
+    "window",
     "stream",
 )
 
@@ -29,7 +31,7 @@ def main(names):
     print(f"BENCHMARK_SEED={seed}, {os.cpu_count()} cores, Python {sys.version.split()[0]}")
     for name in names or NAMES:
         with tempfile.TemporaryDirectory() as folder:
-            os.environ["XDG_CONFIG_HOME"] = folder
+            os.environ |= dict.fromkeys(("XDG_CONFIG_HOME", "XDG_DATA_HOME"), folder)
             module = importlib.import_module(f"tests.benchmarks.{name}")
             for what, figure in module.run(np.random.default_rng(seed), Path(folder)):
                 print(f"{name:9} {what:62} {figure}", flush=True)

@@ -19,7 +19,7 @@ from trailpen.drivers.hid.virtual_tablet import PAPER_TABLET
 
 PROFILES = ("healthy", "mci", "ad")
 #: So many visits of each profile are drawn. The rest are copies.
-DRAWN = 4
+DRAWN = 20
 START = datetime(2020, 1, 6, 9, tzinfo=UTC)
 
 
@@ -41,7 +41,8 @@ def big_study(folder, visits, rng, samples=True):
             set_diagnosis(study, visit.id, profile)
             set_assessment(study, visit.id, _assessment(profile, 12 * is_retest, rng))
             if len(drawn[profile]) < DRAWN:
-                drawn[profile].append(_draw(study, visit.id, profile, int(rng.integers(2**31))))
+                drawn[profile].append(draw_visit(study, visit.id, profile, int(rng.integers(2**31))))
+                outcomes_of(study, [visit.id])
                 continue
             for old in drawn[profile][rng.integers(DRAWN)]:
                 ids = {"id": (new := new_id()), "block_id": new, "visit_id": visit.id}
@@ -70,7 +71,7 @@ def _assessment(profile, month, rng):
     )
 
 
-def _draw(study, visit_id, profile, seed):
+def draw_visit(study, visit_id, profile, seed):
     decoder, person, ids = HidDecoder(PAPER_TABLET.identity), simulated_person(profile, seed), []
     setup = blocks.Setup("replay", decoder.device, ON_PAGE)
     for sheet in built_in_sheets("shape"):
@@ -79,7 +80,6 @@ def _draw(study, visit_id, profile, seed):
         blocks.append_samples(study, block_id, samples)
         blocks.end_block(study, block_id, "completed", float(samples["time_s"][-1]))
         blocks.set_timing(study, block_id, timing_of_samples(samples, setup))
-    outcomes_of(study, [visit_id])
     return ids
 
 

@@ -20,8 +20,6 @@ def run(rng, folder):
         ("score, 20 such files", 1, ["score", *[file] * 20, "--sheet", SHEET.name]),
         ("features --template, 60,000 samples", 3, ["features", file, "--template", file]),
         ("demo --no-window, the first time", 1, ["demo", "--no-window", "--study", demo]),
-        ("results", 3, ["results", "--study", demo, "--participant", "NEW-001"]),
-        ("train, 45 visits", 1, ["train", "--study", demo]),
     ):
         yield f"trailpen {what}", f"{seconds(partial(output, *arguments), repeats):.2f} s"
     yield "the first demo in the window", _first_demo(folder / "window")

@@ -1,10 +1,13 @@
 """What the benchmarks share: a stopwatch, a long trace, and Qt."""
 
 import os
+import threading
 import time
+from contextlib import suppress
 from statistics import median
 
 import numpy as np
+import psutil
 
 from tests.traces import trace_of
 from trailpen.analysis.trail.catalogue import built_in_sheet
@@ -24,6 +27,27 @@ def seconds(work, repeats=7):
         work()
         times.append(time.perf_counter() - began)
     return median(times)
+
+
+class PeakMemory:
+    """Of this process and its children together, while it is entered."""
+
+    def __enter__(self):
+        self.megabytes, self._done = 0, threading.Event()
+        self._thread = threading.Thread(target=self._watch)
+        self._thread.start()
+        return self
+
+    def __exit__(self, *exception):
+        self._done.set()
+        self._thread.join()
+
+    def _watch(self):
+        own = psutil.Process()
+        while not self._done.wait(0.1):
+            with suppress(psutil.NoSuchProcess):
+                size = sum(process.memory_info().rss for process in (own, *own.children(recursive=True)))
+                self.megabytes = max(self.megabytes, size / 1e6)
 
 
 def simulated_trace(rng, samples):

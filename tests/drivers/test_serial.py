@@ -88,7 +88,7 @@ def test_a_drawing_is_recorded_and_scored_through_a_pseudo_terminal(study, proto
     block, samples = stored(study)
     assert (block.status, block.source) == ("completed", "serial")
     assert samples[["x", "y", "pressure"]].tolist() == sent[: len(samples)]
-    mean = score_block(study, block).features().measures["pressure_mean"]
+    mean = score_block(study, block).measures().features.measures["pressure_mean"]
     assert mean == pytest.approx(1 / 3 if top else np.nan, nan_ok=True)
 
 

@@ -151,7 +151,10 @@ def test_an_administrator_adds_and_removes_an_account_and_erases_a_participant(w
     user.wait(lambda: window.workspace and window.workspace.study.access.key != access.key)
     study = window.workspace.study
     user.wait(lambda: not window.workspace.backups.is_running)
-    assert ([*accounts.list_accounts(study)], len(list_backups(study))) == (["boss"], 1)
+    assert ([*accounts.list_accounts(study)], len(list_backups(study))) == (
+        ["boss"],
+        2,
+    )  # at sign-out, and under the new key
     user.press("Ctrl+7", "Alt+E")
     user.type("p1", "P1")
     user.press("Return")

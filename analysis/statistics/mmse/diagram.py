@@ -9,7 +9,7 @@ from trailpen.analysis.trail.trace import Floats
 #: As in the paper, rarer moves are not drawn.
 LEAST_PERCENT = 10
 #: As x + iy. Decline runs from left to right, by way of either inattentive or forgetful.
-_PLACES = np.array([0, 1.5 + 1.2j, 1.5 - 1.2j, 3, 4.6 - 1.2j])
+_PLACES = np.array([0, 1.5 + 1.2j, 1.5 - 1.2j, 3.2 + 0.5j, 4.6 - 1.2j])
 _CLEAR = 0.42
 
 

@@ -20,6 +20,7 @@ CATEGORIES = ("orientation", "registration", "attention", "recall", "language")
 VERSIONS = {30: (10, 3, 5, 3, 9), 51: (20, 6, 5, 6, 14), 56: (20, 6, 10, 6, 14)}
 CAVEAT = "These groups describe people already diagnosed with Alzheimer's disease. They are no diagnosis."
 UNBANDED = "between mild and normal"
+_GAP = " The published bands skip 25 and 26 (mild is 19 to 24, normal 27 or more)."
 #: Each band with its least total, once rounded to a whole point of 30.
 _BANDS = (("normal", 27), (UNBANDED, 25), ("mild", 19), ("moderate", 10), ("severe", 0))
 #: In percentage points: a margin below the first is a close call, a distance above the second a poor fit.
@@ -71,7 +72,7 @@ class Profile:
         if sum(self.maxima) != 30:
             text += f", or {self.total_30:.1f} of 30"
         band = self.band if self.band == UNBANDED else f"in the {self.band} band"
-        return f"{text}: {band}. The published bands skip 25 and 26 (mild is 19 to 24, normal 27 or more)."
+        return f"{text}: {band}." + _GAP * (self.band == UNBANDED)
 
     @property
     def group_sentence(self) -> str:
@@ -109,7 +110,7 @@ class Profile:
         return [
             Finding(
                 "MMSE profile",
-                f"{self.total_sentence} {self.group_sentence}",
+                f"{self.total_sentence.removesuffix(_GAP)}{_GAP} {self.group_sentence}",
                 pd.DataFrame(profile),
                 [self.plot],
             ),

@@ -58,7 +58,10 @@ class EraseDialog(Dialog):
         super().__init__(parent, parent.tr("Erase a participant"))
         self._study, self.code, self.again = study, QLineEdit(), QLineEdit()
         self.erasure: Erasure
-        advice = self.tr("All their details, visits and recordings go for good. This cannot be undone.")
+        advice = self.tr(
+            "All their details, visits and recordings go for good, and so does any model that learnt from "
+            "them. This cannot be undone."
+        )
         fields = form((self.tr("&ID"), self.code), (self.tr("ID &again"), self.again))
         self.arrange(label(advice), fields, action=self.tr("Erase"))
 

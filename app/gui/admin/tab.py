@@ -1,6 +1,7 @@
 """A study's accounts, its backups and its log."""
 
 from functools import partial
+from itertools import groupby
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QHeaderView, QWidget
@@ -15,10 +16,10 @@ from trailpen.app.gui.waiting import meanwhile_in
 from trailpen.app.gui.widgets import STRETCH, Problem, button, card, column, fill, label, message, row, table
 from trailpen.app.study import accounts, backups
 from trailpen.app.study.keys import new_recovery_key
-from trailpen.app.study.log import log_entries
+from trailpen.app.study.log import Entry, log_entries
 from trailpen.app.study.study import Study
 
-_SHOWN_ENTRIES = 300
+_SHOWN_ENTRIES, _SHOWN_ROWS = 5000, 300
 
 
 class AdminTab(QWidget):
@@ -37,7 +38,7 @@ class AdminTab(QWidget):
         for grid, fitted in ((self.accounts, [0]), (self.log, [0, 1, 3])):
             for at in fitted:
                 grid.horizontalHeader().setSectionResizeMode(at, QHeaderView.ResizeMode.Fixed)
-                grid.setColumnWidth(at, 130)
+                grid.setColumnWidth(at, 100 if at == 1 else 150)
         self._place, self._problem = label(), Problem()
         keeper.changed.connect(self._show_backups)
         changes = row(
@@ -63,9 +64,7 @@ class AdminTab(QWidget):
             card(label(self.tr("Backups"), "heading"), self._place, self._problem, keeping),
             card(erasing),
         )
-        more = self.tr("The latest {} entries. The command “trailpen log” prints them all.").format(
-            _SHOWN_ENTRIES
-        )
+        more = self.tr("The latest entries. The command “trailpen log” prints them all.")
         self.setLayout(
             layout := row(
                 left, card(label(self.tr("Log"), "heading"), self.log, label(more, "muted")), margin=12
@@ -77,11 +76,11 @@ class AdminTab(QWidget):
         self._listed = [*accounts.list_accounts(self._study).items()]
         fill(self.accounts, [[user, ", ".join(roles)] for user, roles in self._listed])
         self.accounts.selectRow(0)
-        entries = log_entries(self._study, _SHOWN_ENTRIES)
-        fill(
-            self.log,
-            [[e.at[:16].replace("T", " "), e.user, e.action, e.participant or e.code or ""] for e in entries],
-        )
+        rows = []
+        for cells, alike in groupby(log_entries(self._study, _SHOWN_ENTRIES), _minute_and_deed):
+            first, *others = {entry.participant or entry.code or "": None for entry in alike}
+            rows.append([*cells, self.tr("{} and {} more").format(first, len(others)) if others else first])
+        fill(self.log, rows[:_SHOWN_ROWS])
         self._show_backups()
 
     @property
@@ -130,3 +129,7 @@ class AdminTab(QWidget):
             message(self, dialog.erasure.text)
 
         (dialog := EraseDialog(self, self._study)).then(erased)
+
+
+def _minute_and_deed(entry: Entry) -> tuple[str, str, str]:
+    return entry.at[:16].replace("T", " "), entry.user, entry.action

@@ -119,7 +119,7 @@ class DeskTab(QWidget):
             "H", self.tr("Show the route") if hidden else self.tr("Hide the route"), self._toggle_route
         )
         if step is Step.CONFIRMING:
-            return [*keys, Key("Esc", self.tr("No, go back"), self._finish), hide]
+            return [*keys, Key("Esc", self.tr("No, go back"), self.finish), hide]
         if step is Step.ASKING_WHY:
             reasons = enumerate(reason_texts(self).items(), 1)
             keys = [Key(str(n), text, does(Desk.give_reason, why)) for n, (why, text) in reasons]
@@ -138,7 +138,7 @@ class DeskTab(QWidget):
                 hide,
                 Key("Esc", self.tr("Stop") if desk.recorder else self.tr("Go back"), does(Desk.stop)),
             ]
-        finish = Key("F", self.tr("Finish the visit"), self._finish, not advance)
+        finish = Key("F", self.tr("Finish the visit"), self.finish, not advance)
         if step is Step.READY:
             keys += [
                 Key("A", self.tr("Align with four taps"), does(Desk.align)),
@@ -148,7 +148,7 @@ class DeskTab(QWidget):
                     partial(self._ask, lambda: StopwatchDialog(self, desk)),
                 ),
             ]
-        else:
+        elif not desk.needs_repeat:
             keys.append(Key("R", self.tr("Repeat this sheet"), does(Desk.go_to, desk.position)))
         if desk.sheet.role in desk.attempts:
             review = partial(self._ask, lambda: ReviewDialog(self, self._study, desk.attempt.block))
@@ -193,7 +193,7 @@ class DeskTab(QWidget):
         self.view.hides_route = not self.view.hides_route
         self._redraw()
 
-    def _finish(self) -> None:
+    def finish(self) -> None:
         self._guard(False)
         self._show_desk(None)
         self.finished.emit()

@@ -49,6 +49,7 @@ class TableImportDialog(ImportDialog):
         self.test = choice({None: self.tr("Choose…"), **TESTS})
         self.same_sheets = QCheckBox(self.tr("The times were taken on this study's own &sheets"))
         self.update_consent = QCheckBox(self.tr("The table's consent replaces the study's"))
+        self.consent = QCheckBox(self.tr("Everyone in the table gave research consent"))
         fields = self.fields(
             ("--column", self.tr("&Read the selected column as"), self.role),
             ("--test", self.tr("&Test of the stopwatch times"), self.test),
@@ -56,6 +57,7 @@ class TableImportDialog(ImportDialog):
             ("--dates", self.tr("&Order of dates"), self.order),
             ("--date", self.tr("&Date for rows without one"), self.day),
             ("--recode", self.tr("R&ecode values"), self.recodes),
+            ("--consent", self.tr("Co&nsent"), self.consent),
             ("--update-consent", self.tr("Update &consent"), self.update_consent),
         )
         advice = label(self.tr("Check how each column of {} is read.").format(path.name), "muted")
@@ -72,6 +74,7 @@ class TableImportDialog(ImportDialog):
             self.test.currentData(),
             self.same_sheets.isChecked(),
             self.update_consent.isChecked(),
+            self.consent.isChecked(),
         )
         return partial(tables.import_table, path=self._path, options=options)
 

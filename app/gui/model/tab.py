@@ -132,6 +132,7 @@ class ModelTab(QWidget):
     def _trained(self, training: Training) -> None:
         self._analyses[training.trained.model.card.id] = training.findings
         lines = [self.tr("Left out ({}): {}").format(*item) for item in training.left_out.items()]
+        lines += [self.tr("Save the report to keep the paper's analyses.")] * bool(training.findings)
         self.outcome.setText("\n".join([self.tr("Training is done."), *lines]))
         self.refresh()
 

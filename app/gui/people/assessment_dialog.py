@@ -31,7 +31,9 @@ class AssessmentDialog(Dialog):
         for at, (name, points, most) in enumerate(zip(CATEGORIES, self.points, self.maxima, strict=True)):
             points.setAccessibleName(name)
             most.setAccessibleName(self.tr("Maximum for {}").format(name))
-            for place, part in enumerate((label(name.capitalize()), points, label(self.tr("out of")), most)):
+            for place, part in enumerate(
+                (label(name.capitalize()), points, label(self.tr("out of"), wrap=False), most)
+            ):
                 grid.addWidget(part, at, place)
             points.textChanged.connect(self._show_profile)
             most.textChanged.connect(self._show_profile)

@@ -22,7 +22,7 @@ class ParticipantForm(QWidget):
         )
         self.hand = choice(unknown | dict(zip(HANDS, (self.tr("Right"), self.tr("Left")), strict=True)))
         self.consent = QCheckBox(self.tr("Has given consent to research"))
-        form = QFormLayout(self)
+        self._rows = form = QFormLayout(self)
         form.setContentsMargins(0, 0, 0, 0)
         form.addRow(self.tr("ID (required)"), self.code)
         form.addRow(self.tr("Name"), self.name)
@@ -32,6 +32,11 @@ class ParticipantForm(QWidget):
         form.addRow(self.tr("Writing hand"), self.hand)
         form.addRow("", self.consent)
         self.setFocusProxy(self.code)
+
+    def without_name(self) -> None:
+        """For someone who does not meet the person, and so cannot take their consent either."""
+        self._rows.setRowVisible(self.name, False)
+        self.consent.setEnabled(False)
 
     def show_participant(self, participant: Participant) -> None:
         self.shown = participant

@@ -16,7 +16,13 @@ class MoveDialog(Dialog):
         self._study, self._visit = study, visit
         self.code, self.who = QLineEdit(), label(role="strong")
         self.code.textChanged.connect(self._show_who)
-        advice = label(self.tr("Its blocks and notes move with it. Its diagnosis is cleared."), "muted")
+        advice = label(
+            self.tr(
+                "Its blocks, notes and scores move with it. Its diagnosis, group, APOE and medications are "
+                "cleared."
+            ),
+            "muted",
+        )
         self.arrange(form((self.tr("To the &ID"), self.code), ("", self.who)), advice, action=self.tr("Move"))
 
     def apply(self) -> None:

@@ -52,14 +52,17 @@ class ParticipantsTab(QWidget):
             field.returnPressed.connect(self._save)
             field.textEdited.connect(self._saved.clear)
         shown_if(study.may("test"), self.visit_button)
-        self.form.name.setEnabled(study.may("names"))
+        if not study.may("names"):
+            self.form.without_name()
         self.table.setColumnHidden(1, not study.may("names"))
+        steps = self.tr("Before the first visit: print the sheets (Ctrl+P), and check the tablet (Ctrl+K).")
+        self._first_steps = label(steps, "badge")
         self.visits = VisitList(study)
         self.visits.continue_wanted.connect(self._test)
         actions = row(self.save_button, self._saved, STRETCH, self.visit_button)
         self.setLayout(
             row(
-                card(row(self.search, self.new_button), self.table),
+                card(row(self.search, self.new_button), self.table, self._first_steps),
                 card(self._heading, self.form, self.problem, actions, STRETCH, width=390),
                 card(self.visits),
                 margin=12,
@@ -74,6 +77,7 @@ class ParticipantsTab(QWidget):
 
     def refresh(self) -> None:
         self._listed = [p for p in list_participants(self._study) if matches(p, self.search.text())]
+        self._first_steps.setVisible(self._study.may("set up") and not (self._listed or self.search.text()))
         self.table.blockSignals(True)
         fill(self.table, [[p.code, p.name, p.born] for p in self._listed])
         if self.participant in self._listed:

@@ -58,7 +58,7 @@ class VisitList(QWidget):
         shown_if(study.may("test"), self.continue_button)
         self.table.setColumnHidden(2, not study.may("results"))
         self._actions.setLayout(column(diagnosis, *buttons))
-        self._empty = label(self.tr("No visits yet. Start a new one to give the test."), "muted")
+        self._empty = label(self.tr("No visits to show."), "muted")
         self.setLayout(column(label(self.tr("Visits"), "heading"), self._empty, self.table, self._actions))
 
     def show_visits(self, participant_id: str, selected: int = 0) -> None:

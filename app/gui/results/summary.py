@@ -37,7 +37,7 @@ class Summary(QWidget):
         pictures.setStretch(0, 1)
         if change := brief.change(result):
             plot = PlotPanel(brief.history_plot(result))
-            plot.setFixedSize(360, 165 if result.motions else 300)
+            plot.setFixedSize(360, 185 if result.motions else 300)
             pictures.addWidget(card(row(column(*_texts(change), STRETCH), plot), margin=8))
         layout = row(scrolled(validity, *map(_section, sections), STRETCH), pictures)
         layout.setStretch(0, 9)

@@ -4,6 +4,7 @@ from functools import partial
 
 from PySide6.QtWidgets import QTabBar, QWidget
 
+from trailpen.analysis.table import key_of
 from trailpen.app.files.disk import write_whole
 from trailpen.app.gui.file_dialogs import file_to_write
 from trailpen.app.gui.jobs import Jobs
@@ -76,10 +77,10 @@ class ResultsTab(QWidget):
 
     def _show_view(self) -> None:
         if result := self.result:
-            review = self._review if self._study.may("names") else None
+            review = self.review if self._study.may("names") else None
             self._page.hold(Attempts(result, review) if self.views.currentIndex() else Summary(result))
 
-    def _review(self, block: BlockResult) -> None:
+    def review(self, block: BlockResult) -> None:
         ReviewDialog(self, self._study, block.scored.block).then(self.refresh)
 
     def _enter_scores(self) -> None:
@@ -87,7 +88,10 @@ class ResultsTab(QWidget):
         AssessmentDialog(self, self._study, get_visit(self._study, self.visit_id)).then(self.refresh)
 
     def _save_pdf(self) -> None:
-        """The name that it offers holds no name or ID, since the desktop keeps lists of recent files."""
-        if (result := self.result) and (path := file_to_write(self, "trail-making.pdf", "PDF (*.pdf)")):
+        """The name that it offers holds no person's name, since the desktop keeps lists of recent files."""
+        result = self.result
+        assert result
+        name = f"trail-making-{key_of(result.participant.code)}-{result.visit.day}.pdf"
+        if path := file_to_write(self, name, "PDF (*.pdf)"):
             write_whole(path, result_pdf(result, self._study.settings.paper), replace=True)
             self._saved.setText(self.tr("Saved as {}").format(path.name))

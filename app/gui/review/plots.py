@@ -19,8 +19,8 @@ class TimePlots(QWidget):
         super().__init__()
         motion = motion_of(trace.in_order())
         series = (
-            (self.tr("Speed<br>(mm/s)"), motion.time_s, motion.speed_mm_s),
-            (self.tr("Pressure<br>(0-1)"), trace.time_s, np.where(trace.down, trace.pressure, np.nan)),
+            (self.tr("mm/s"), motion.time_s, motion.speed_mm_s),
+            (self.tr("Pressure"), trace.time_s, np.where(trace.down, trace.pressure, np.nan)),
         )
         canvas = pyqtgraph.GraphicsLayoutWidget()
         canvas.setBackground("white")
@@ -31,7 +31,7 @@ class TimePlots(QWidget):
             plot.setMouseEnabled(False, False)
             plot.hideButtons()
             plot.setLabel("left", name, color=colours.TEXT)
-            plot.getAxis("left").setWidth(72)
+            plot.getAxis("left").setWidth(56)
             plot.getAxis("left").setStyle(maxTickLevel=0)
             for side in ("left", "bottom"):
                 plot.getAxis(side).setTextPen(colours.MUTED)

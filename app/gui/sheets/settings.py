@@ -9,7 +9,7 @@ from trailpen.analysis.trail.catalogue import FORMS, TESTS, built_in_sheets
 from trailpen.app.files.disk import write_whole
 from trailpen.app.gui.dialog import Dialog, form
 from trailpen.app.gui.file_dialogs import file_to_write
-from trailpen.app.gui.widgets import choice, label
+from trailpen.app.gui.widgets import choice, label, message
 from trailpen.app.render.pdf import sheets_pdf
 from trailpen.app.study.settings import LIMITS_S, PAPERS_MM
 from trailpen.app.study.sheets import drop_own_sheets, own_sheets
@@ -89,3 +89,4 @@ class PrintDialog(Dialog):
                 path, sheets_pdf(built_in_sheets(settings.test, number), settings.paper), replace=True
             )
             self._study.change_settings(settings)
+            message(self.parentWidget(), self.tr("Saved as {}. Print it at actual size.").format(path))

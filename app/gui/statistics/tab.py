@@ -18,6 +18,7 @@ from trailpen.app.gui.widgets import STRETCH, Slot, button, card, choice, column
 from trailpen.app.operations import statistics
 from trailpen.app.operations.reports import write_statistics
 from trailpen.app.study.frozen_norm import frozen_norm, set_frozen_norm
+from trailpen.app.study.log import last_change
 from trailpen.app.study.study import Study
 
 _PLANS = "Plans (*.json)"
@@ -31,6 +32,7 @@ class StatisticsTab(QWidget):
         #: The table in use, or None for the study.
         self._path: Path | None = None
         self.editor: PlanEditor | None = None
+        self._seen = 0
         self.outcome: statistics.Outcome | None = None
         self.source = choice({0: self.tr("This study"), 1: self.tr("A table…")}, self.tr("Data"))
         self.source.activated.connect(self._choose_data)
@@ -74,7 +76,9 @@ class StatisticsTab(QWidget):
         self._show_outcome(None)
 
     def refresh(self) -> None:
-        if self.editor is None and not self.job.is_busy:
+        """A plan that was suggested before the study changed may no longer fit it."""
+        changed = self._path is None and self._seen != last_change(self._study)
+        if (self.editor is None or changed) and not self.job.is_busy:
             self._suggest()
 
     def use_table(self, path: Path | None) -> None:
@@ -98,7 +102,7 @@ class StatisticsTab(QWidget):
             self._about.setText(overview.about)
             self._show_outcome(None)
 
-        self.editor = None
+        self.editor, self._seen = None, last_change(self._study)
         self._about.clear()
         self._plan_page.hold(QWidget())
         self._show_outcome(None)
@@ -150,6 +154,7 @@ class StatisticsTab(QWidget):
     def _freeze(self) -> None:
         def frozen(norm: Norm) -> None:
             self.thaw_button.show()
+            self._seen = last_change(self._study)
             self.said.setText(
                 self.tr("Results now show Z-scores against {} controls.").format(norm.n_controls)
             )

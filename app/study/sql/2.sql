@@ -95,3 +95,17 @@ CREATE TABLE backups (
     made_at TEXT NOT NULL,
     log_id INTEGER NOT NULL
 );
+
+-- A visit's fields that were emptied on purpose, so that no bundle fills them in again.
+CREATE TABLE cleared (
+    visit_id TEXT NOT NULL REFERENCES visits ON DELETE CASCADE,
+    field TEXT NOT NULL
+);
+CREATE INDEX cleared_by_visit ON cleared (visit_id);
+CREATE TRIGGER visit_field_cleared AFTER UPDATE ON visits
+BEGIN
+    INSERT INTO cleared SELECT new.id, 'diagnosis' WHERE old.diagnosis NOT NULL AND new.diagnosis IS NULL;
+    INSERT INTO cleared SELECT new.id, 'conditions' WHERE old.conditions != '{}' AND new.conditions = '{}';
+    INSERT INTO cleared SELECT new.id, 'note' WHERE old.note != '' AND new.note = '';
+    INSERT INTO cleared SELECT new.id, 'assessment' WHERE old.assessment != '{}' AND new.assessment = '{}';
+END;
