@@ -87,10 +87,12 @@ def grow_forest(table: Floats, classes: Integers, count: int, seed: int, trees: 
 
     With few features, full-grown trees all follow the same noise, so their leaves are kept larger.
     """
+    from sklearn import config_context
     from sklearn.ensemble import RandomForestClassifier
 
     leaf = math.ceil(math.sqrt(len(table)) / 2) if table.shape[1] < _FEW_FEATURES else 1
-    fitted = RandomForestClassifier(trees, min_samples_leaf=leaf, random_state=seed).fit(table, classes)
+    with config_context(skip_parameter_validation=True):
+        fitted = RandomForestClassifier(trees, min_samples_leaf=leaf, random_state=seed).fit(table, classes)
     grown = [estimator.tree_ for estimator in fitted.estimators_]
     sizes = [tree.node_count for tree in grown]
     roots = np.cumsum([0, *sizes[:-1]])

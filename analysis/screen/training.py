@@ -27,7 +27,7 @@ from trailpen.analysis.trail.trace import Floats
 
 #: The folds that each forest goes without. Pairs calibrate the single folds, and those the whole.
 _LEFT_OUT = [set(folds) for count in (2, 1, 0) for folds in combinations(range(FOLDS), count)]
-_CALIBRATING_TREES = 40
+_CALIBRATING_TREES = 30
 
 
 @dataclass(frozen=True)

@@ -24,7 +24,7 @@ KEY_POINTS = 40
 SMOOTHING_S = 0.1
 
 _PATH_POINTS = 1000
-_OUTLINE_POINTS = 200
+_OUTLINE_POINTS = 100
 _CREEP_MM_S = 3.0
 _PAPER_CONTROLS = 10
 _SEED = 0
@@ -125,7 +125,7 @@ class Medoids:
     @cached_property
     def _exact(self) -> Floats:
         return np.asarray(
-            dtw_ndim.distance_matrix_fast(self._outlines, inner_dist="euclidean", parallel=True)
+            dtw_ndim.distance_matrix_fast(self._outlines, inner_dist="euclidean", parallel=False)
         )
 
     def _distance(self, first: int, second: int) -> float:

@@ -12,6 +12,11 @@ from trailpen.app.study.study import Study
 _Result = TypeVar("_Result")
 
 
+def keep_painting() -> None:
+    """Between the steps of work that has to be done on the window's own thread."""
+    QApplication.processEvents(QEventLoop.ProcessEventsFlag.ExcludeUserInputEvents)
+
+
 def meanwhile(work: Callable[..., _Result], *arguments: Any) -> _Result:
     """The work runs in another thread. The window is painted, but takes no input until it is done."""
     QApplication.setOverrideCursor(Qt.CursorShape.WaitCursor)
@@ -19,7 +24,7 @@ def meanwhile(work: Callable[..., _Result], *arguments: Any) -> _Result:
         with ThreadPoolExecutor(1) as pool:
             future = pool.submit(work, *arguments)
             while wait([future], 0.01).not_done:
-                QApplication.processEvents(QEventLoop.ProcessEventsFlag.ExcludeUserInputEvents)
+                keep_painting()
         return future.result()
     finally:
         QApplication.restoreOverrideCursor()

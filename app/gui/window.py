@@ -14,7 +14,7 @@ from trailpen.app.errors import USER_ERRORS
 from trailpen.app.gui.jobs import Jobs
 from trailpen.app.gui.lock import IdleTimer, LockPage
 from trailpen.app.gui.remembered import remembered
-from trailpen.app.gui.waiting import meanwhile
+from trailpen.app.gui.waiting import keep_painting, meanwhile
 from trailpen.app.gui.welcome import Welcome
 from trailpen.app.gui.widgets import message
 from trailpen.app.launcher import add_launcher
@@ -61,6 +61,7 @@ class MainWindow(QMainWindow):
         self.workspace = Workspace(study, self._jobs)
         self.workspace.removal_wanted.connect(self._remove_account)
         self.workspace.visiting.connect(lambda: self.idle.start())
+        keep_painting()
         self._show(self.workspace)
         self.idle.start()
 

@@ -17,6 +17,7 @@ from trailpen.app.gui.model.tab import ModelTab
 from trailpen.app.gui.people.tab import ParticipantsTab
 from trailpen.app.gui.results.tab import ResultsTab
 from trailpen.app.gui.statistics.tab import StatisticsTab
+from trailpen.app.gui.waiting import keep_painting
 from trailpen.app.gui.widgets import column, label, row
 from trailpen.app.study.participants import Participant
 from trailpen.app.study.roles import Right
@@ -34,6 +35,7 @@ class Workspace(QWidget):
         self.study, self.jobs = study, jobs
         self.participants, self.test = ParticipantsTab(study), DeskTab(study)
         self.backups = Backups(self, study, lambda: not self.test.is_busy)
+        keep_painting()
         self.results, self.model = ResultsTab(study, jobs), ModelTab(study, jobs)
         self.statistics, self.export = StatisticsTab(study, jobs), ExportTab(study, jobs)
         self.admin, self.tabs = AdminTab(study, self.backups), QTabWidget()
@@ -71,6 +73,7 @@ class Workspace(QWidget):
         self.admin.erased.connect(self._forget_people)
         self.backups.changed.connect(self._refresh_account)
         self._refresh_account()
+        keep_painting()
         self.reload()
 
     def start_visit(self, participant: Participant, visit: Visit | None = None) -> None:

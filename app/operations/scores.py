@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -42,7 +43,7 @@ class ScoredBlock:
         """The reviewed score if there is one."""
         return (self.block.review and self.block.review.score) or self.automatic
 
-    @property
+    @cached_property
     def counts(self) -> Counts | None:
         return self.score.counts if self.score else self.block.typed
 
@@ -89,7 +90,7 @@ class ScoredBlock:
             return f"{self.counts.completion_s:.1f} s"
         return f"> {self.ran_out_s:g} s" if self.ran_out_s else "not finished"
 
-    @property
+    @cached_property
     def why_invalid(self) -> str | None:
         block = self.block
         ruling = block.review.valid if block.review else None

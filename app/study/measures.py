@@ -65,8 +65,9 @@ def save_measures(study: Study, measured: Iterable[tuple[Block, Measures]]) -> N
 
 def unmeasured_blocks(study: Study, visit_ids: Collection[str]) -> list[str]:
     rows = study.db.run(
-        "SELECT blocks.id FROM json_each(?) AS wanted JOIN blocks ON visit_id = wanted.value "
-        "WHERE blocks.id NOT IN (SELECT block_id FROM outcomes WHERE version = ?)",
+        "SELECT blocks.id FROM json_each(?) AS wanted JOIN blocks ON blocks.visit_id = wanted.value "
+        "LEFT JOIN outcomes INDEXED BY outcomes_by_visit "
+        "ON outcomes.visit_id = wanted.value AND block_id = blocks.id AND version = ? WHERE block_id IS NULL",
         json.dumps(list(visit_ids)),
         FEATURE_VERSION,
     )

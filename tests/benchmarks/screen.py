@@ -22,7 +22,7 @@ from trailpen.app.study.participants import Participant, save_participant
 from trailpen.app.study.study import Study, create_study
 from trailpen.app.study.visits import add_visit, set_diagnosis
 
-PEOPLE, SAMPLED = 300, 6
+PEOPLE, SAMPLED = 300, 10
 
 
 def run(rng, folder):
@@ -64,7 +64,7 @@ def _ink(study, block):
 
 
 def _papers_calls(inks):
-    """Each fold picks a template for each sheet among 10 controls. Each trace is quantised only once."""
+    """Each fold, and the whole, picks each template among 10 controls. Each trace is quantised once."""
     began = time.perf_counter()
     for first, second in zip(inks[0::6], inks[3::6], strict=True):  # controls
         for pair in zip(first, second, strict=True):
@@ -74,7 +74,7 @@ def _papers_calls(inks):
         quantising_s = seconds(
             lambda: [kmeans2(ink, KEY_POINTS, seed=0) for visit in inks for ink in visit], 1
         )
-    return FOLDS * math.comb(10, 2) * pairing_s + PEOPLE * quantising_s / len(inks)
+    return (FOLDS + 1) * math.comb(10, 2) * pairing_s + PEOPLE * quantising_s / len(inks)
 
 
 def _movement(rng, recipe):

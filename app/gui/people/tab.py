@@ -19,6 +19,8 @@ from trailpen.app.study.participants import (
 from trailpen.app.study.study import Study
 from trailpen.app.study.visits import Visit
 
+_MOST_SHOWN = 200
+
 
 class ParticipantsTab(QWidget):
     #: The participant, and the visit to continue or None for a new one.
@@ -56,20 +58,20 @@ class ParticipantsTab(QWidget):
             self.form.without_name()
         self.table.setColumnHidden(1, not study.may("names"))
         steps = self.tr("Before the first visit: print the sheets (Ctrl+P), and check the tablet (Ctrl+K).")
-        self._first_steps = label(steps, "badge")
+        self._first_steps, self._more = label(steps, "badge"), label(role="muted")
         self.visits = VisitList(study)
         self.visits.continue_wanted.connect(self._test)
         actions = row(self.save_button, self._saved, STRETCH, self.visit_button)
         self.setLayout(
             row(
-                card(row(self.search, self.new_button), self.table, self._first_steps),
+                card(row(self.search, self.new_button), self.table, self._more, self._first_steps),
                 card(self._heading, self.form, self.problem, actions, STRETCH, width=390),
                 card(self.visits),
                 margin=12,
             )
         )
         self.setFocusProxy(self.form)
-        self.show_participant(None)
+        self._show_details(None)
 
     def show_participant(self, participant: Participant | None) -> None:
         self._show_details(participant)
@@ -79,8 +81,13 @@ class ParticipantsTab(QWidget):
         self._listed = [p for p in list_participants(self._study) if matches(p, self.search.text())]
         self._first_steps.setVisible(self._study.may("set up") and not (self._listed or self.search.text()))
         self.table.blockSignals(True)
-        fill(self.table, [[p.code, p.name, p.born] for p in self._listed])
-        if self.participant in self._listed:
+        fill(self.table, [[p.code, p.name, p.born] for p in self._listed[:_MOST_SHOWN]])
+        more = self.tr("{} of {:,} are shown. Search to find the others.").format(
+            _MOST_SHOWN, len(self._listed)
+        )
+        self._more.setText(more * (len(self._listed) > _MOST_SHOWN))
+        self._more.setVisible(bool(self._more.text()))
+        if self.participant in self._listed[:_MOST_SHOWN]:
             self.table.selectRow(self._listed.index(self.participant))
         self.table.blockSignals(False)
         self.visits.show_visits(self.form.shown.id)
@@ -91,7 +98,9 @@ class ParticipantsTab(QWidget):
         is_typing = self.participant is None and (self.form.code.text() or self.form.name.text())
         if self.participant not in self._listed and not is_typing:
             only = len(self._listed) == 1 and self.search.text().strip()
-            self.show_participant(self._listed[0] if only else None)
+            self._show_details(self._listed[0] if only else None)
+            if only:
+                self.table.selectRow(0)
 
     def _show_details(self, participant: Participant | None) -> None:
         self.participant = participant

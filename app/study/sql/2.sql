@@ -12,6 +12,9 @@ ALTER TABLE participants ADD COLUMN pseudonym TEXT NOT NULL DEFAULT '';  -- rand
 UPDATE participants SET pseudonym = 'P' || hex(randomblob(5));
 ALTER TABLE visits ADD COLUMN assessment TEXT NOT NULL DEFAULT '{}';
 
+DROP INDEX blocks_by_visit;
+CREATE INDEX blocks_by_visit ON blocks (visit_id, id);
+
 -- What is computed from a block. It is dropped when the block changes, and made again when next needed.
 CREATE TABLE outcomes (
     block_id TEXT PRIMARY KEY REFERENCES blocks ON DELETE CASCADE,
@@ -25,7 +28,7 @@ CREATE TABLE outcomes (
     completion_s REAL,
     limit_s REAL
 );
-CREATE INDEX outcomes_by_visit ON outcomes (visit_id);
+CREATE INDEX outcomes_by_visit ON outcomes (visit_id, block_id, version);
 CREATE TABLE measures (
     block_id TEXT PRIMARY KEY REFERENCES outcomes ON DELETE CASCADE,
     summary TEXT NOT NULL,
