@@ -1,5 +1,6 @@
 """Heavy work in another process, so that the window stays live and the pen is never kept waiting."""
 
+import gc
 import importlib
 import multiprocessing
 import os
@@ -18,6 +19,7 @@ from trailpen.app.progress import Progress, quiet
 from trailpen.app.study.study import Access, Study
 
 _WARM_UP = ("trailpen.app.operations.results", "shap")
+_CLEARING_UP_S = 2
 
 
 class Cancelled(Exception):
@@ -105,6 +107,8 @@ class Worker:
         far_end.close()
 
     def _stop(self) -> None:
+        self._process.terminate()
+        self._process.join(_CLEARING_UP_S)
         self._process.kill()
         self._process.join()
         self._pipe.close()
@@ -121,13 +125,15 @@ def _serve(pipe: Connection) -> None:
         pipe.send(("progress", (step, share)))
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # so that a half-written export is cleared away
     multiprocessing.current_process().daemon = False  # so that it may start processes of its own
     if sys.platform != "win32":
         os.nice(10)  # the pen and the window come first
     for module in _WARM_UP:
         if not pipe.poll():
             importlib.import_module(module)
-    with suppress(EOFError, OSError):  # the program has gone
+    gc.freeze()  # or each full collection would pause a job to walk through all the libraries
+    with suppress(EOFError, OSError, SystemExit):  # the program has gone
         while True:
             if work := pipe.recv():  # None asks to cancel
                 pipe.send(_outcome(work, progress))

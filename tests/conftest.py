@@ -27,6 +27,7 @@ def _isolated(monkeypatch, tmp_path):
     monkeypatch.setenv("TRAILPEN_USER", USER)
     monkeypatch.setenv("TRAILPEN_PASSPHRASE", PASSPHRASE)
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
     yield
     for thread in set(threading.enumerate()) - {threading.main_thread()}:

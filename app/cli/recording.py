@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from trailpen.app.cli import files
 from trailpen.app.cli.terminal import (
     ParticipantOption,
     SheetOption,
@@ -16,6 +17,7 @@ from trailpen.app.cli.terminal import (
     print_json,
     tell,
 )
+from trailpen.app.files.pen_format import PenFormat
 from trailpen.drivers.errors import DeviceError
 
 if TYPE_CHECKING:
@@ -36,6 +38,9 @@ def record(
         float, typer.Option(callback=positive, help="The pace of a replay or simulation.")
     ] = 1.0,
     seed: Annotated[int | None, typer.Option(min=0, help="For a simulation. Default: from the ID.")] = None,
+    counts_per_mm: files.CountsOption = None,
+    max_pressure: files.PressureOption = None,
+    time_unit: files.TimeUnitOption = None,
 ) -> None:
     """Record one block without a window. Ctrl+C stops it."""
     from trailpen.app.files.sheets import find_sheet
@@ -54,9 +59,11 @@ def record(
 
     sheet = find_sheet(sheet_name)
     with open_study(folder) as study:
-        pen = open_pen(source, sheet, seed_of(code) if seed is None else seed, lambda: speed).as_remembered(
-            study
+        seed, units = (
+            seed_of(code) if seed is None else seed,
+            PenFormat(counts_per_mm, max_pressure, time_unit),
         )
+        pen = open_pen(source, sheet, seed, lambda: speed, units).as_remembered(study)
         recorder = Recorder(study, find_visit, sheet, pen, seconds=seconds or math.inf)
         try:
             tell(f"Recording {sheet.name} from {pen.source.device.name}.")

@@ -9,6 +9,7 @@ from pathlib import Path
 from trailpen.app.errors import InputError
 
 MAX_FILE_MB = 100
+DRAFT_PREFIX = ".writing-"
 
 
 def read_bytes(path: Path) -> bytes:
@@ -64,7 +65,7 @@ def drafting(folder: Path, replace: bool = False) -> Iterator[Path]:
     with _writing(folder):
         folder.parent.mkdir(parents=True, exist_ok=True)
         beside = folder if folder.exists() else folder.parent
-        with tempfile.TemporaryDirectory(dir=beside, prefix=".writing-") as scratch:
+        with tempfile.TemporaryDirectory(dir=beside, prefix=DRAFT_PREFIX) as scratch:
             (draft := Path(scratch, "draft")).mkdir(0o700)
             yield draft
             if not folder.exists():
@@ -85,7 +86,7 @@ def drafting_file(path: Path, replace: bool = False) -> Iterator[Path]:
     check_writable(path, replace)
     with (
         _writing(path),
-        tempfile.TemporaryDirectory(dir=path.absolute().parent, prefix=".writing-") as folder,
+        tempfile.TemporaryDirectory(dir=path.absolute().parent, prefix=DRAFT_PREFIX) as folder,
     ):
         (draft := Path(folder, path.name)).touch(0o600)
         yield draft

@@ -17,7 +17,7 @@ class Jobs(QObject):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.worker = Worker()
-        self._timer = QTimer(self, interval=10)
+        self._timer = QTimer(self, interval=4)
         self._timer.timeout.connect(self._poll)
 
     def submit(self, job: Job) -> None:

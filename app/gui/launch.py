@@ -3,7 +3,6 @@
 import signal
 import sys
 from collections.abc import Callable
-from types import TracebackType
 
 from PySide6.QtWidgets import QApplication, QMessageBox
 
@@ -18,15 +17,15 @@ def run_window(prepare: Callable[[MainWindow], None] = lambda window: None) -> N
     application = QApplication(["trailpen"])
     apply_theme(application)
     window = MainWindow()
-
-    def report(kind: type[BaseException], error: BaseException, where: TracebackType | None) -> None:
-        """An error in the window never ends the program, and so never ends a block."""
-        text = str(error) if isinstance(error, USER_ERRORS) else log_error(error)
-        if not isinstance(above := application.activeModalWidget(), QMessageBox):
-            message(above or window, text)
-
-    sys.excepthook = report
+    sys.excepthook = lambda kind, error, where: report_error(window, error)
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     window.show()
     prepare(window)
     application.exec()
+
+
+def report_error(window: MainWindow, error: BaseException) -> None:
+    """An error in the window never ends the program, and so never ends a block."""
+    text = str(error) if isinstance(error, USER_ERRORS) else log_error(error)
+    if not isinstance(above := QApplication.activeModalWidget(), QMessageBox):
+        message(above or window, text)

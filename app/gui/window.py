@@ -1,5 +1,6 @@
 """The main window. It shows the welcome view, an open study, or the lock over that study."""
 
+import gc
 import importlib
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -25,8 +26,12 @@ from trailpen.app.study.study import Access, Study
 if TYPE_CHECKING:
     from trailpen.app.gui.workspace import Workspace
 
-#: All that an open study needs. It loads while the user signs in.
-_LOADED_LATER = "trailpen.app.gui.menus"
+
+def _load_the_rest() -> None:
+    """All that an open study needs, while the user signs in."""
+    importlib.import_module("trailpen.app.gui.menus")
+    if not gc.get_freeze_count():
+        gc.freeze()  # or each full collection would stall the window to walk through all the libraries
 
 
 class MainWindow(QMainWindow):
@@ -47,7 +52,7 @@ class MainWindow(QMainWindow):
         self.setCentralWidget(self._pages)
         self._show(self.welcome)
         self._loader = ThreadPoolExecutor(1)
-        self._loaded = self._loader.submit(importlib.import_module, _LOADED_LATER)
+        self._loaded = self._loader.submit(_load_the_rest)
 
     def open_study(self, access: Access) -> None:
         meanwhile(self._loaded.result)

@@ -2,7 +2,7 @@
 
 import math
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 
 from trailpen.analysis.screen.case import contrasts
@@ -51,7 +51,7 @@ class VisitResult:
     participant: Participant
     visit: Visit
     blocks: list[BlockResult]
-    #: Of the attempts at parts A and B that are shown, by role, if they were drawn.
+    #: Of the attempts at parts A and B that are shown, by role, if they were drawn. Without their strokes.
     motions: dict[str, Motion]
     contrasts: dict[str, float]
     simulated: bool
@@ -108,7 +108,11 @@ def visit_result(
         participant,
         visit,
         blocks,
-        {role: timed_motion(part.trace, part.score) for role, part in parts.items() if part.score},
+        {
+            role: replace(timed_motion(part.trace, part.score), strokes=[])
+            for role, part in parts.items()
+            if part.score
+        },
         contrasts(*((role in counting and counting[role].completion_s) or math.nan for role in "ab")),
         simulated,
         withheld,

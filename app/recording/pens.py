@@ -10,6 +10,7 @@ import numpy as np
 from trailpen.analysis.trail.alignment import Alignment
 from trailpen.analysis.trail.sheet import Shapes, Sheet
 from trailpen.app.errors import InputError, naming
+from trailpen.app.files.pen_format import PenFormat
 from trailpen.app.files.traces import read_recording, read_trace
 from trailpen.app.study.blocks import Setup
 from trailpen.app.study.study import Study
@@ -52,7 +53,13 @@ class Pen:
         )
 
 
-def open_pen(name: str, sheet: Sheet, seed: int = 0, speed: Callable[[], float] = lambda: 1.0) -> Pen:
+def open_pen(
+    name: str,
+    sheet: Sheet,
+    seed: int = 0,
+    speed: Callable[[], float] = lambda: 1.0,
+    units: PenFormat | None = None,
+) -> Pen:
     """`sheet` and `seed` are for a simulated participant; `speed` is for anything but a live pen."""
     kind, _, detail = name.partition(":")
     protocol, _, port = detail.partition(":")
@@ -70,7 +77,7 @@ def open_pen(name: str, sheet: Sheet, seed: int = 0, speed: Callable[[], float] 
             source = open_replay(read_recording(Path(detail)), speed)
         return Pen(source, Setup("replay", source.device, None))
     if kind == "replay" and detail:
-        trace = read_trace(Path(detail))
+        trace = read_trace(Path(detail), units or PenFormat(), sheet.page_mm)
         source = open_replay(FILE_TABLET.speak(trace.time_s, trace.xy_mm, trace.pressure), speed)
         return Pen(source, Setup("replay", source.device, ON_PAGE))
     if kind == "simulate":

@@ -1,6 +1,7 @@
 """Encrypted copies of a study in a second place. Each is a folder with the database and the key file."""
 
 import shutil
+import time
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -8,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import platformdirs
 
 from trailpen.app.errors import InputError, StudyError
-from trailpen.app.files.disk import drafting
+from trailpen.app.files.disk import DRAFT_PREFIX, drafting
 from trailpen.app.study import keys
 from trailpen.app.study.database import Database, now
 from trailpen.app.study.log import last_change, logged
@@ -88,6 +89,9 @@ def back_up(study: "Study") -> Path:
     log_id = last_change(study)
     path = copy_study(study.db, place)
     study.db.put("backups", {"path": str(path), "made_at": now(), "log_id": log_id})
+    for draft in place.glob(f"{DRAFT_PREFIX}*"):  # left by a crash, and unknown to erasure
+        if time.time() - draft.stat().st_mtime > INTERVAL.total_seconds():
+            shutil.rmtree(draft, ignore_errors=True)
     here = [backup for backup in list_backups(study) if Path(backup.path).parent == place]
     kept = {*here[:KEPT_NEWEST], *(backup for backup in here if not backup.log_id)}
     for digits, count in ((len("2024-01-31"), KEPT_DAYS), (len("2024-01"), KEPT_MONTHS)):

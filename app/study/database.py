@@ -11,7 +11,14 @@ import sqlcipher3
 
 from trailpen.app.errors import StudyError
 
-_SETTINGS = ("synchronous = FULL", "foreign_keys = ON", "secure_delete = ON", "temp_store = MEMORY")
+# The cache is in kB, and large, since a page that is read again must be decrypted again.
+_SETTINGS = (
+    "synchronous = FULL",
+    "foreign_keys = ON",
+    "secure_delete = ON",
+    "temp_store = MEMORY",
+    "cache_size = -32000",
+)
 _WAIT_S = 5
 _BUSY, _READ_ONLY, _IO_ERROR, _FULL, _CANNOT_OPEN = 5, 8, 10, 13, 14
 

@@ -11,6 +11,7 @@ import pytest
 from tests import stress
 from tests.commands import PASSPHRASE, USER, output, refusal, result
 from trailpen.app.errors import StudyError
+from trailpen.app.launcher import add_launcher
 from trailpen.app.operations.demo_archive import add_archive
 from trailpen.app.operations.results import visit_result
 from trailpen.app.operations.training import train_study
@@ -144,3 +145,10 @@ def test_a_network_disk_and_a_nearly_full_one_are_refused(tmp_path, monkeypatch)
 
 def test_kills_and_a_full_disk_leave_a_study_that_verifies_with_all_that_was_committed(tmp_path):
     assert stress.run(tmp_path, kills=4, seed=0) == []
+
+
+def test_the_launcher_starts_the_installed_window(tmp_path, monkeypatch):
+    (program := tmp_path / "my programs" / "trailpen-window").parent.mkdir()
+    program.touch(0o755)
+    monkeypatch.setattr("sysconfig.get_path", lambda _: str(program.parent))
+    assert f'"{program}"' in add_launcher().read_text()

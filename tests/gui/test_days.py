@@ -1,5 +1,6 @@
 """A clinician's, a researcher's and an administrator's work, in the real window."""
 
+import platformdirs
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog
@@ -9,6 +10,7 @@ from tests.gui.user import texts
 from trailpen.app.bundles.writing import write_bundle
 from trailpen.app.exports.selection import Choice
 from trailpen.app.gui.findings import PlotPanel
+from trailpen.app.gui.launch import report_error
 from trailpen.app.gui.merge_dialog import MergeDialog
 from trailpen.app.operations.demo_archive import add_archive
 from trailpen.app.study import accounts
@@ -184,3 +186,19 @@ def test_a_bundle_is_previewed_and_then_merged(window, user, study, tmp_path):
     user.press("Return")
     user.wait(lambda: not user.dialog)
     assert len(visits_of(study, find_participant(study, "OLD-001").id)) == 4
+
+
+def test_an_unexpected_error_is_shown_and_logged_without_its_message_and_the_block_goes_on(
+    window, user, study
+):
+    _, desk = user.sit_down(study, "simulate:healthy")
+    user.press("Space")
+    user.wait(lambda: desk.recorder)
+    try:
+        raise KeyError("Wendel" + "gard")
+    except KeyError as error:
+        report_error(window, error)
+    log = (platformdirs.user_log_path("trailpen") / "errors.log").read_text()
+    assert ("KeyError" in log, __file__ in log, "Wendelgard" in log) == (True, True, False)
+    assert ("unexpected" in user.dialog.text(), window.isVisible(), desk.is_busy) == (True, True, True)
+    user.dialog.close()
