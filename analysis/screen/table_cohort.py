@@ -1,28 +1,24 @@
 """A cohort from any table, such as years of stopwatch scores."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from trailpen.analysis import table as cells
 from trailpen.analysis.errors import AnalysisError
-from trailpen.analysis.headings import DIAGNOSIS_OF, FEATURE_HEADINGS, IMPORT_HEADINGS, PERSON
+from trailpen.analysis.headings import DIAGNOSIS_OF, FEATURE_HEADINGS
 from trailpen.analysis.screen.case import CONTROLS, LABELS, UNFINISHED_S, contrasts
-from trailpen.analysis.screen.cohort import LEAST_PEOPLE, Cohort
+from trailpen.analysis.screen.cohort import Cohort
 from trailpen.analysis.screen.forest import Integers
+from trailpen.analysis.screen.leaks import find_person, refuse_restating, why_no_feature
 from trailpen.analysis.screen.scope import Scope
 from trailpen.analysis.trail.definitions import ALL_FEATURES
 from trailpen.analysis.trail.trace import Floats
 from trailpen.analysis.trail.typed_times import parse_entry
 
 MOST_LABELS = 8
-_MOST_LEVELS = 12
-_RESTATING_SHARE = 0.95
-_CODE_WORDS = ("id", "code", "mrn", "no", "nr", "number", *PERSON)
 _LARGEST = 1e30  # forests work in float32
 _PORTABLE = Scope(kind="portable", roles=["a", "b"])
 #: Pressure and template features belong to one tablet and one form, which a table does not name.
@@ -67,7 +63,7 @@ def suggest_matches(table: pd.DataFrame) -> dict[str, str]:
 
 def table_cohort(table: pd.DataFrame, roles: Roles) -> TableCohort:
     label = cells.column_named(table, roles.label)
-    person = cells.column_named(table, roles.person) if roles.person else _find_person(table, label)
+    person = cells.column_named(table, roles.person) if roles.person else find_person(table, label)
     unused = {label, person, *(cells.column_named(table, name) for name in roles.ignore)}
     usable = cells.texts(table, label) != ""
     if cells.find_column(table, "validity"):  # as an export has
@@ -83,12 +79,12 @@ def table_cohort(table: pd.DataFrame, roles: Roles) -> TableCohort:
     for column in (column for column in table.columns if column not in unused):
         if column in matches:
             found = {matches[column]: _matched(table, column, matches[column])}
-        elif why := _why_no_feature(table, column):
+        elif why := why_no_feature(table, column):
             left_out[column] = why
             continue
         else:
             found = _unmatched(table, column)
-        _refuse_restating(table, column, label, classes)
+        refuse_restating(table, column, label, classes)
         columns |= found
     if not columns:
         raise AnalysisError(f"The table has nothing to learn from but {label!r}. Add columns of scores.")
@@ -99,27 +95,6 @@ def table_cohort(table: pd.DataFrame, roles: Roles) -> TableCohort:
         columns |= {name: np.array([row[name] for row in rows]) for name in contrasts(1, 1)}
     cohort = Cohort(labels, has_controls, classes, people, columns, _scopes(columns, parts))
     return TableCohort(cohort, person, matches, left_out, rows_given - len(table))
-
-
-def _find_person(table: pd.DataFrame, label: str) -> str | None:
-    """By its name; or else a column of many repeated codes, each of which nearly always keeps one label."""
-    labels = cells.categories(table, label)
-    named = [column for name in IMPORT_HEADINGS["id"] if (column := cells.find_column(table, name))]
-    for column in [*named, *table.columns]:
-        codes = cells.categories(table, column)
-        people = len(set(codes.tolist()))
-        if column == label or people < 2 * LEAST_PEOPLE:
-            continue
-        if column in named:
-            return column
-        keeps_label = len(set(zip(codes.tolist(), labels.tolist(), strict=True))) <= 1.1 * people
-        if people <= 0.8 * len(table) and keeps_label and "" not in codes and _is_code(table, column):
-            return column
-    return None
-
-
-def _is_code(table: pd.DataFrame, column: str) -> bool:
-    return cells.key_of(column).split("_")[-1] in _CODE_WORDS or not cells.is_numeric(table, column)
 
 
 def _classes(table: pd.DataFrame, label: str, control: str | None) -> tuple[list[str], bool, Integers]:
@@ -183,24 +158,6 @@ def _numbers(table: pd.DataFrame, column: str) -> Floats:
     return values
 
 
-def _why_no_feature(table: pd.DataFrame, column: str) -> str | None:
-    """A table is often sorted by diagnosis, so a row's number or code would give the answer away."""
-    texts = cells.categories(table, column)
-    levels = len(set(texts[texts != ""].tolist()))
-    if levels < 2:
-        return "it does not vary"
-    if not cells.is_numeric(table, column):
-        return "it is text" if levels > _MOST_LEVELS else None
-    if column in ALL_FEATURES and ALL_FEATURES[column].family in ("template", "time"):
-        return "it is made from other columns or people"
-    if {"date", "dob", "born"} & {*cells.key_of(column).split("_")}:
-        return "it is a date"
-    steps = np.diff(values := cells.numbers(table, column))
-    in_order = levels > _MOST_LEVELS and ((steps >= 0).all() or (steps <= 0).all())
-    counts_rows = levels == len(table) and (np.diff(np.sort(values)) == 1).all()
-    return "it numbers the rows" if _is_code(table, column) or in_order or counts_rows else None
-
-
 def _unmatched(table: pd.DataFrame, column: str) -> dict[str, Floats]:
     """Under names that none of our features has."""
     if cells.is_numeric(table, column):
@@ -208,32 +165,6 @@ def _unmatched(table: pd.DataFrame, column: str) -> dict[str, Floats]:
     texts = cells.categories(table, column)
     levels = sorted(set(texts.tolist()) - {""})
     return {f"{column} is {level}": np.where(texts == "", np.nan, texts == level) for level in levels}
-
-
-def _refuse_restating(table: pd.DataFrame, column: str, label: str, classes: Integers) -> None:
-    """It does if a few of its values mark out one label, or if being empty or the commonest value does."""
-    texts = cells.categories(table, column)
-    filled, commonest = texts != "", Counter(texts.tolist()).most_common(1)[0][0]
-    for values, known in ((texts[filled], classes[filled]), (filled, classes), (texts == commonest, classes)):
-        if _marks_a_label(values, known):
-            raise AnalysisError(
-                f"Column {column!r} restates the label {label!r}, so a model would only look it up. "
-                f"Leave it out, with --ignore {column}."
-            )
-
-
-def _marks_a_label(values: NDArray[np.generic], classes: Integers) -> bool:
-    levels, codes = np.unique(values, return_inverse=True)
-    if not 1 < len(levels) <= min(_MOST_LEVELS, len(values) / 5):
-        return False
-    classes = np.unique(classes, return_inverse=True)[1]
-    counts = np.zeros((len(levels), classes.max() + 1))
-    np.add.at(counts, (codes, classes), 1)
-    sizes = counts.sum(axis=0)
-    misplaced = np.minimum(counts, counts.sum(axis=1, keepdims=True) - counts).sum(axis=0)
-    return len(sizes) > 1 and bool(
-        (misplaced <= (1 - _RESTATING_SHARE) * np.minimum(sizes, len(values) - sizes)).any()
-    )
 
 
 def _scopes(columns: Mapping[str, Floats], parts: list[str]) -> list[tuple[Scope, Integers]]:

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Collection
-from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
@@ -35,10 +34,6 @@ class Merged:
     conflicts: list[str] = field(default_factory=list)
 
 
-class _Previewed(Exception):
-    """Undoes the transaction."""
-
-
 def merge_bundle(
     study: Study,
     path: Path,
@@ -49,7 +44,7 @@ def merge_bundle(
 ) -> Merged:
     """All or nothing. `same_people` are IDs that the user knows to mean the same person in both."""
     study.require("research")
-    with opened_bundle(path, key) as bundle, suppress(_Previewed), study.db.transaction():
+    with opened_bundle(path, key) as bundle, study.db.transaction(keep=not preview):
         merger = _Merger(study, bundle, {code.casefold() for code in same_people})
         try:
             about = bundle.run("SELECT settings, demo FROM study")[0]
@@ -64,8 +59,6 @@ def merge_bundle(
                 merger.merge_person(person)
         except (LookupError, TypeError, ValueError) as error:
             raise InputError(f"{path} is damaged. Ask for it to be exported again.") from error
-        if preview:
-            raise _Previewed
     return merger.merged
 
 

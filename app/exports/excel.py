@@ -1,6 +1,9 @@
 """The tables, the codebook and the versions as one workbook."""
 
+import gc
 import io
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import UTC, date, datetime
 from typing import Any
 
@@ -16,6 +19,17 @@ from trailpen.app.progress import Progress
 _NO_DATE = datetime(1980, 1, 1, tzinfo=UTC)
 
 
+@contextmanager
+def _without_collecting() -> Iterator[None]:
+    """A million cells pile up, which the garbage collector would look through again and again."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
+
+
+@_without_collecting()
 def write_excel(output: Output, data: Dataset, progress: Progress) -> None:
     # In memory, since the library's other ways put the cells in temporary files.
     book = xlsxwriter.Workbook(file := io.BytesIO(), {"in_memory": True, "default_date_format": "yyyy-mm-dd"})

@@ -42,11 +42,15 @@ class Welcome(QWidget):
             column(row(self.open_button, self.new_button, self.demo_button), label(demo, "muted"), ways_back)
         )
         self.job = JobView(jobs, choices.setDisabled)
+        self.notice = label(self.tr("Backing the study up. A large one takes up to a minute…"), "badge")
+        self.notice.hide()
         about = self.tr(
             "Records the Trail Making Test as it is drawn on paper, scores it, and screens for impairment."
         )
         heading = row(icon, label("Trailpen", "title"), STRETCH)
-        self.setLayout(column(centred(card(heading, label(about, "lead"), choices, self.job, width=580))))
+        self.setLayout(
+            column(centred(card(heading, label(about, "lead"), choices, self.notice, self.job, width=580)))
+        )
         self.setFocusProxy(self.open_button if opens else self.new_button)
 
     def _ask(self, dialog: AccessDialog) -> None:

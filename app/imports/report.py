@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from trailpen.app.errors import InputError
@@ -39,17 +39,13 @@ class Report:
             self.notes.append(text)
 
 
-class _Undone(Exception):
-    """Rolls a preview back."""
-
-
 @contextmanager
 def importing(study: Study, report: Report, what: str) -> Iterator[None]:
     """A preview is the import itself, never committed, so the two cannot differ."""
-    with suppress(_Undone), study.db.transaction():
+    with study.db.transaction(keep=not report.preview):
         yield
         if report.preview:
-            raise _Undone
+            return
         if count := len(report.conflicts):
             more = [f"… and {count - _MOST_LISTED} more, which --preview lists."] * (count > _MOST_LISTED)
             heading = f"Nothing was imported from {what}. Settle these conflicts, in the file or the study:"

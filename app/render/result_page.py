@@ -80,7 +80,7 @@ def _title(result: VisitResult) -> str:
     return (
         f'<p style="font-size: 21px; color: {colours.ACCENT}"><b>{TESTS[result.test]}</b></p>'
         f'<p style="font-size: 15px"><b>{escape(result.participant.description)}</b></p>'
-        f"<p>{escape(brief.setting(result))}</p>{mark}"
+        f"<p>{escape(brief.setting(result))}. Study: {escape(result.study_name)}</p>{mark}"
     )
 
 

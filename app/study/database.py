@@ -59,15 +59,15 @@ class Database:
         return bool(self._connection.in_transaction)
 
     @contextmanager
-    def transaction(self) -> Iterator[None]:
-        """All or nothing. Inside another transaction, it is part of that one."""
-        if self.in_transaction:
+    def transaction(self, keep: bool = True) -> Iterator[None]:
+        """All or nothing; without `keep`, a rehearsal. Inside another transaction, it is part of that one."""
+        if self.in_transaction and keep:
             yield
             return
         self.run("BEGIN IMMEDIATE")
         try:
             yield
-            self.run("COMMIT")
+            self.run("COMMIT" if keep else "ROLLBACK")
         finally:
             if self.in_transaction:
                 self.run("ROLLBACK")

@@ -1,5 +1,6 @@
 """Each feature of a study through each way in, at 300 visits and at ten times that."""
 
+import multiprocessing
 import os
 import shutil
 import time
@@ -35,37 +36,45 @@ def run(rng, folder):
     for visits in SIZES:
         (place := folder / str(visits)).mkdir()
         with Study(big_study(place / "study", visits, rng)) as study:
-            for what, figure in _whole_study(study, place):
+            for what, figure in _whole_study(study.access, place):
                 yield f"{what}, {visits:,} visits", figure
             for what, figure in _each_way(study, place, visits):
                 yield f"{what}, {visits:,} visits", figure
         shutil.rmtree(place)
 
 
-def _whole_study(study, place):
-    """What reads every sample. The window and the command add only their start to these."""
-
-    def measure_again():
-        study.db.run("DELETE FROM outcomes")
-        outcomes_of(study, [visit.id for visit in all_visits(study)])
-
-    def move():
-        key = write_bundle(study, Choice(), place / "bundle").key
-        with Study(create_study(place / "other", USER, PASSPHRASE)[0]) as other:
-            merge_bundle(other, place / "bundle", key)
-        shutil.rmtree(place / "other")
-
+def _whole_study(access, place):
+    """What reads every sample, each in a new process, whose start is counted and whose memory is its own."""
     for what, work in {
-        "recomputing every feature": measure_again,
-        "exporting every trace": partial(export, study, Request("csv"), place / "traces"),
-        "a bundle, written and merged": move,
-        "verifying": partial(verify, study),
-        "a backup": partial(back_up, study),
+        "recomputing every feature": _measure_again,
+        "exporting every trace": partial(export, request=Request("csv"), path=place / "traces"),
+        "a bundle, written and merged": partial(_move, place=place),
+        "verifying": verify,
+        "a backup": back_up,
     }.items():
-        with PeakMemory() as memory:
-            taken = seconds(work, 1)
-        yield what, f"{taken:.1f} s, {memory.megabytes:.0f} MB in all processes"
+        process = multiprocessing.get_context("spawn").Process(target=_in_study, args=(access, work))
+        with PeakMemory(own=False) as memory:
+            taken = seconds(lambda process=process: (process.start(), process.join()), 1)
+        assert process.exitcode == 0
+        yield what, f"{taken:.1f} s, {memory.megabytes:.0f} MB in all its processes"
         shutil.rmtree(place / "traces", ignore_errors=True)
+
+
+def _in_study(access, work):
+    with Study(access) as study:
+        work(study)
+
+
+def _measure_again(study):
+    study.db.run("DELETE FROM outcomes")
+    outcomes_of(study, [visit.id for visit in all_visits(study)])
+
+
+def _move(study, place):
+    key = write_bundle(study, Choice(), place / "bundle").key
+    with Study(create_study(place / "other", USER, PASSPHRASE)[0]) as other:
+        merge_bundle(other, place / "bundle", key)
+    shutil.rmtree(place / "other")
 
 
 def _each_way(study, place, visits):

@@ -30,7 +30,10 @@ def seconds(work, repeats=7):
 
 
 class PeakMemory:
-    """Of this process and its children together, while it is entered."""
+    """Of this process's children, and of itself if `own`, together, while it is entered."""
+
+    def __init__(self, own=True):
+        self._counts_own = own
 
     def __enter__(self):
         self.megabytes, self._done = 0, threading.Event()
@@ -46,7 +49,10 @@ class PeakMemory:
         own = psutil.Process()
         while not self._done.wait(0.1):
             with suppress(psutil.NoSuchProcess):
-                size = sum(process.memory_info().rss for process in (own, *own.children(recursive=True)))
+                size = sum(
+                    process.memory_info().rss
+                    for process in (*[own] * self._counts_own, *own.children(recursive=True))
+                )
                 self.megabytes = max(self.megabytes, size / 1e6)
 
 
