@@ -15,7 +15,7 @@ _Result = TypeVar("_Result")
 _BATCH = 24
 #: Fewer are done before other processes could start.
 _LEAST_SHARED = 200
-_MOST_PROCESSES = 6  # which keeps the whole under 1 GB
+_MOST_PROCESSES = 6  # each takes over 100 MB
 
 
 def in_batches(

@@ -54,10 +54,10 @@ def main(folder):
     wait(QApplication.activeModalWidget)
     save(QApplication.activeModalWidget(), "review")
     QApplication.activeModalWidget().reject()
+    test.finish()
     workspace.show_result(desk.visit.id)
     wait(lambda: workspace.results.result)
     save(window, "result")
-    view.keys.buttons["F"].click()
     workspace.tabs.setCurrentWidget(workspace.model)
     save(window, "model")
     workspace.tabs.setCurrentWidget(statistics := workspace.statistics)
@@ -73,8 +73,6 @@ def main(folder):
     workspace.export.preview_button.click()
     wait(workspace.export.export_button.isEnabled)
     save(window, "export")
-    workspace.tabs.setCurrentWidget(workspace.admin)
-    save(window, "administration")
     window.close()
 
 

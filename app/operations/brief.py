@@ -173,8 +173,8 @@ def _reason(reason: Reason, result: VisitResult) -> str:
             else "Part B was not tried after part A failed"
         )
     else:
-        fact = f"{label} is {_amount(name, reason.value)} (controls: {_amount(name, reason.usual)})"
-    return f"{fact}: {'towards' if reason.push > 0 else 'against'} impairment"
+        fact = f"{label}: {_amount(name, reason.value)} (controls: {_amount(name, reason.usual)})"
+    return f"{'Towards' if reason.push > 0 else 'Against'} impairment. {fact}"
 
 
 def _amount(name: str, value: float) -> str:

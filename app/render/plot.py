@@ -44,7 +44,7 @@ class PlotView(pyqtgraph.GraphicsLayoutWidget):  # type: ignore[misc]
         named = [(self._add(series, bool(plot.y_names)), series.name) for series in plot.series]
         self._legend([(item, _short(name)) for item, name in named if name])
         for x, y, text in plot.notes:
-            note = pyqtgraph.TextItem(text, colours.TEXT, anchor=(0.5, 0.5))
+            note = pyqtgraph.TextItem(text, colours.TEXT, anchor=(0.75 if plot.from_zero else 0.5, 0.5))
             note.setFont(self._font)
             note.setPos(x, y)
             area.addItem(note, ignoreBounds=True)

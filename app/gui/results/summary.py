@@ -8,7 +8,7 @@ from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from trailpen.app.gui.findings import PlotPanel
-from trailpen.app.gui.widgets import STRETCH, card, column, label, row, scrolled, selectable
+from trailpen.app.gui.widgets import STRETCH, card, label, row, scrolled, selectable
 from trailpen.app.operations import brief
 from trailpen.app.operations.brief import Section
 from trailpen.app.operations.results import VisitResult
@@ -33,20 +33,19 @@ class Summary(QWidget):
         validity = _section(brief.validity(result))
         validity.setProperty("role", "warning" if result.why_withheld else "card")
         sections = filter(None, (brief.scores(result), brief.screen(result), brief.other_tests(result)))
-        pictures = column(self._drawings(result))
-        pictures.setStretch(0, 1)
+        layout = row(scrolled(validity, *map(_section, sections), STRETCH))
+        layout.setStretch(0, 1)
+        if result.motions:
+            layout.addWidget(self._drawings(result), 1)
         if change := brief.change(result):
             plot = PlotPanel(brief.history_plot(result))
-            plot.setFixedSize(360, 185 if result.motions else 300)
-            pictures.addWidget(card(row(column(*_texts(change), STRETCH), plot), margin=8))
-        layout = row(scrolled(validity, *map(_section, sections), STRETCH), pictures)
-        layout.setStretch(0, 9)
-        layout.setStretch(1, 10)
+            plot.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Expanding)
+            layout.addWidget(
+                card(*_texts(change), plot, width=290 if result.motions else 560, margin=10, spacing=4)
+            )
         self.setLayout(layout)
 
     def _drawings(self, result: VisitResult) -> QWidget:
-        if not result.motions:
-            return card(label(self.tr("No drawing was recorded at this visit."), "muted"), STRETCH)
         drawings = row()
         for role, part in result.parts.items():
             paint = partial(paint_drawing, scored=part.scored, motion=result.motions.get(role))
