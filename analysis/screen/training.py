@@ -101,7 +101,8 @@ def _card(
         people=cohort.count(rows),
         visits=len(rows),
         ranges={
-            name: np.nanpercentile(values, [2.5, 97.5]).round().tolist() for name, values in known.items()
+            name: (round(np.nanpercentile(values, 2.5)), round(np.nanpercentile(values, 97.5)))
+            for name, values in known.items()
         },
         tablets=sorted({part.tablet for case in cases for part in case.parts.values() if part.tablet}),
         validation=[validate(task, classes, people, held_out) for task in tasks_of(cohort.labels)],

@@ -59,7 +59,7 @@ def fisher_p(hits: int, n: int, other_hits: int, other_n: int) -> float:
     total = hits + other_hits
     possible = np.arange(max(0, total - other_n), min(n, total) + 1)
     logs = _log_choose(n, possible) + _log_choose(other_n, total - possible)
-    return _no_likelier(np.exp(logs - logs.max()), hits - possible[0])
+    return _no_likelier(np.exp(logs - logs.max()), hits - int(possible[0]))
 
 
 def binomial_p(hits: int, n: int, rate: float) -> tuple[float, float]:
@@ -108,7 +108,7 @@ def _log_chi_square_tail(chisq: float, df: int) -> float:
 
 
 def _log_choose(n: int, k: ArrayLike) -> Floats:
-    return np.asarray(-np.log1p(n) - special.betaln(np.add(k, 1), np.subtract(n + 1, k)))
+    return np.asarray(-np.log1p(n) - special.betaln(np.add(k, 1), n + 1 - np.asarray(k)))
 
 
 def _no_likelier(chances: Floats, observed: int) -> float:

@@ -54,7 +54,7 @@ def merge_bundle(
                 )
             if bool(about["demo"]) != study.is_demo:
                 raise InputError(f"{path} would mix the demo's people with real ones. Choose another study.")
-            for done, person in enumerate(people := bundle.run("SELECT * FROM participants ORDER BY rowid")):
+            for done, person in enumerate(people := bundle.run("SELECT * FROM participants ORDER BY code")):
                 progress("Merging the visits", done / len(people))
                 merger.merge_person(person)
         except (LookupError, TypeError, ValueError) as error:

@@ -131,6 +131,7 @@ def test_the_device_check_finds_a_worn_nib(tablet, user, study):
         user.watch(tablet.send, [report(70, 50, pressures[-1])] * 50)
         user.press("Space")
         user.wait(lambda phase=phase: dialog.check.phase == phase)
+    user.wait(lambda: len(texts(dialog)) > 2)  # new labels appear one turn of the event loop later
     shown = " ".join(texts(dialog))
     assert "reads as pressed while it hovers" in shown
     assert "to 90% of the pen's range" in shown

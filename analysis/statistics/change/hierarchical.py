@@ -132,7 +132,7 @@ def _usable(cohort: Cohort, replicates: Floats) -> Floats:
     if len(kept) < len(replicates):
         cause = (
             f"{len(replicates) - len(kept)} of {len(replicates)} bootstrap samples drew too few people with "
-            f"follow-up in {cohort.tests[failed.sum(axis=0).argmax()].name!r} to be fitted"
+            f"follow-up in {cohort.tests[int(failed.sum(axis=0).argmax())].name!r} to be fitted"
         )
         if len(kept) < max(_LEAST_USABLE * len(replicates), len(cohort.tests) + _SPARE_SAMPLES):
             raise AnalysisError(f"{cause}. Leave that column out, or set `replicates` to 0 for no pooling.")

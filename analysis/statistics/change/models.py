@@ -93,7 +93,7 @@ class Design:
             f"{name} (covariate)" if name in own else name: x for name, x in self._covariates.items()
         }
         self._columns = {"(Intercept)": np.ones(len(code)), **covariates, **own}
-        self._complete = np.isfinite(list(self._columns.values())).all(axis=0)
+        self._complete = np.isfinite(np.array([*self._columns.values()])).all(axis=0)
         if untimed := int(np.isnan(self._years).sum()):
             cohort.note(
                 f"Left out of the model of change for lacking {plan.time}: {counted(untimed, 'row')}."

@@ -64,7 +64,7 @@ class Loess(_Stored):
     def through(cls, age: Floats, y: Floats) -> Self:
         ages, codes, counts = np.unique(age, return_inverse=True, return_counts=True)
         means = np.bincount(codes, y) / counts
-        return cls(ages=ages.tolist(), counts=counts.tolist(), means=means.tolist())
+        return cls(ages=tuple(ages.tolist()), counts=tuple(counts.tolist()), means=tuple(means.tolist()))
 
     def at(self, age: Floats) -> Smoothed:
         distinct, codes = np.unique(age, return_inverse=True)

@@ -161,8 +161,11 @@ def _deficit_tests(cohort: Cohort, deficit: Floats) -> pd.DataFrame:
     for month in np.unique(cohort.month[known]).tolist():
         rows = known & (cohort.month == month)
         sizes, hits = np.bincount(code[rows]), np.bincount(code[rows], deficit[rows]).astype(int)
-        for group in np.flatnonzero(sizes)[1:]:
-            counts, pair = (hits[group], sizes[group], hits[0], sizes[0]), [group, 0]
+        for group in np.flatnonzero(sizes)[1:].tolist():
+            counts, pair = (
+                [int(count[at]) for at in (group, 0) for count in (hits, sizes)],
+                np.array([group, 0]),
+            )
             pearson, yates = (equal_proportions(hits[pair], sizes[pair], fix) for fix in (False, True))
             fisher = fisher_p(*counts)
             results = (pearson.min_expected, fisher, pearson.chisq, pearson.p, yates.p)

@@ -76,7 +76,7 @@ def _transitions(halves: Halves, plan: Plan) -> Finding:
             rows.append((name, group, *cells, sum(counts)))
     moves = np.sum([half.transitions for half in halves.values()], axis=0)
     sentence = (
-        f"{share_of(np.trace(moves), moves.sum())} were in the same group at their last MMSE "
+        f"{share_of(int(np.trace(moves)), int(moves.sum()))} were in the same group at their last MMSE "
         f"{plan.follow_up[0]:g} to {plan.follow_up[1]:g} months after the first. The diagrams show the moves "
         f"made by more than {LEAST_PERCENT}% of a group."
     )
