@@ -9,7 +9,7 @@ from itertools import count
 
 from tests.benchmarks.big_study import big_study
 from tests.benchmarks.timing import PeakMemory, seconds
-from tests.benchmarks.window import Session
+from tests.benchmarks.window import Sitting
 from tests.commands import PASSPHRASE, USER, output
 from trailpen.app.bundles.merging import merge_bundle
 from trailpen.app.bundles.writing import write_bundle
@@ -102,18 +102,18 @@ def _each_way(study, place, visits):
             lambda: ("import", table, *folder, "--test", "shape", "--preview"),
         ),
     }
-    with Session(study.access, place) as session:
+    with Sitting(study.access, place) as sitting:
         for what, (python, command) in ways.items():
             repeats = 3 if what in ("a result", "its PDF") else 1
             times = [
                 seconds(python, repeats),
                 seconds(lambda c=command: output(*c()), repeats),
-                session.time(what),
+                sitting.time(what),
             ]
             yield what, "Python {:.2f} s, command {:.2f} s, window {:.2f} s".format(*times)
-        yield "a search in the window", f"{session.time('a search'):.3f} s"
-        session.tour()
-        worst = sorted(session.freezes.items(), key=lambda item: -item[1])[:6]
+        yield "a search in the window", f"{sitting.time('a search'):.3f} s"
+        sitting.tour()
+        worst = sorted(sitting.freezes.items(), key=lambda item: -item[1])[:6]
         yield "the longest freezes", ", ".join(f"{what} {1000 * s:.0f} ms" for what, s in worst)
         began = time.perf_counter()
     yield "closing, with its backup", f"{time.perf_counter() - began:.1f} s"

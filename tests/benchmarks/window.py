@@ -40,10 +40,10 @@ def run(rng, folder):
 
     bare, ready = python("import os, PySide6.QtWidgets, pyqtgraph; os._exit(0)"), python(READY)
     yield "ready", f"{ready:.2f} s, {ready / bare:.2f} times importing PySide6 and pyqtgraph"
-    with Session(build_demo(folder / "demo"), folder) as session:
+    with Sitting(build_demo(folder / "demo"), folder) as sitting:
         delays, sizes = [], []
         for _ in range(100):
-            delays.append(session.give_visit())
+            delays.append(sitting.give_visit())
             gc.collect()
             own = psutil.Process()
             sizes.append(sum(process.memory_info().rss for process in (own, *own.children())) / 1e6)
@@ -55,10 +55,10 @@ def run(rng, folder):
         "memory after 10, 50 and 100 visits, with the worker",
         ", ".join(f"{sizes[n - 1]:.0f} MB" for n in (10, 50, 100)),
     )
-    yield "the longest freeze in those visits", f"{1000 * session.freezes['a visit']:.0f} ms"
+    yield "the longest freeze in those visits", f"{1000 * sitting.freezes['a visit']:.0f} ms"
 
 
-class Session:
+class Sitting:
     """Someone at the window. `freezes` has the longest that it did not answer, by what they were doing."""
 
     def __init__(self, access, place):

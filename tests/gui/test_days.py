@@ -202,3 +202,31 @@ def test_an_unexpected_error_is_shown_and_logged_without_its_message_and_the_blo
     assert ("KeyError" in log, __file__ in log, "Wendelgard" in log) == (True, True, False)
     assert ("unexpected" in user.dialog.text(), window.isVisible(), desk.is_busy) == (True, True, True)
     user.dialog.close()
+
+
+def test_imported_people_reach_the_statistics_once_their_consent_is_stated(
+    window, user, study, choose, tmp_path
+):
+    rows = [f"P{n},1950,2020-01-15,{('hc', 'mci')[n % 2]},{20 + n % 7},{50 + n}" for n in range(30)]
+    choose(tmp_path / "old.csv").write_text("\n".join(["ID,Born,Date,Diagnosis,Naming,Fluency", *rows]))
+    add_archive(study, 2)
+    window.open_study(study.access)
+    tab = window.workspace.statistics
+    user.press("Ctrl+5")
+    user.wait(lambda: "The study: 8 rows." in texts(tab))
+    user.press("Ctrl+I")
+    dialog = user.dialog
+
+    def confirm():
+        user.wait(lambda: not dialog.job.is_busy)
+        user.click(dialog.confirm)
+        user.wait(lambda: not dialog.job.is_busy)
+        return dialog.outcome.toPlainText()
+
+    assert "No research consent is recorded for 30" in confirm()
+    dialog.consent.setChecked(True)
+    assert "No research consent" not in confirm()
+    assert "The import is done" in confirm()
+    dialog.accept()
+    user.wait(lambda: "The study: 38 rows." in texts(tab))
+    assert tab.editor.plan().control == "Healthy"
