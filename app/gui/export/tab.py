@@ -1,7 +1,5 @@
 """Choosing an export, previewing it, and writing it."""
 
-from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 
 from PySide6.QtWidgets import QHeaderView, QLineEdit, QStackedWidget, QWidget
@@ -75,9 +73,6 @@ class ExportTab(QWidget):
         self.preview_button.setDisabled(busy)
         self.export_button.setDisabled(busy or self._previewed is None)
 
-    def _run(self, operation: Callable[..., Summary], on_done: Callable[[Summary], None]) -> None:
-        self.job.run_in(self._study, operation, on_done)
-
     def _preview(self) -> None:
         def done(summary: Summary) -> None:
             self._show(self.tr("Preview: nothing is written yet"), request, summary)
@@ -89,7 +84,7 @@ class ExportTab(QWidget):
         except InputError as error:
             self.job.problem.tell(error)
         else:
-            self._run(partial(preview, request=request), done)
+            self.job.run_in(self._study, preview, done, request=request)
 
     def _export(self) -> None:
         def done(summary: Summary) -> None:
@@ -104,7 +99,8 @@ class ExportTab(QWidget):
             if is_file
             else folder_to_make(self, f"trailpen-{chosen.format}")
         ):
-            self._run(partial(export, request=request, path=path, replace=is_file and path.is_file()), done)
+            replace = is_file and path.is_file()
+            self.job.run_in(self._study, export, done, request=request, path=path, replace=replace)
 
     def _ask_file(self, name: str) -> Path | None:
         """A name that lacks the ending gains it, unless that is a file which nobody agreed to replace."""

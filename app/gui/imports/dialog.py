@@ -12,7 +12,6 @@ from trailpen.app.gui.widgets import column, row
 from trailpen.app.imports.report import Report
 from trailpen.app.imports.wording import with_fields
 from trailpen.app.study.study import Study
-from trailpen.app.worker import in_study
 
 _MOST_LINES = 200
 
@@ -69,7 +68,7 @@ class ImportDialog(Dialog):
         except USER_ERRORS as error:
             self.job.problem.tell(error)
         else:
-            self.job.run(partial(in_study, self._study.access, operation), self._show)
+            self.job.run_in(self._study, operation, self._show)
 
     def reject(self) -> None:
         """A running job must end first, since it reports to this dialog."""
