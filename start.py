@@ -17,6 +17,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
 PINS = ROOT / ".ci" / "constraints.txt"
+PYTHON_VERSION = (ROOT / ".python-version").read_text(encoding="utf-8").strip()
 BIN = ROOT / ".venv" / ("Scripts" if os.name == "nt" else "bin")
 
 #: What each of the developers' commands installs, and the module that it runs.
@@ -73,11 +74,27 @@ def install_system_packages() -> list[str]:
     return missing
 
 
+def is_right_python(*command: object) -> bool:
+    """Whether this command starts the version of Python that all of Trailpen's libraries are built for."""
+    try:
+        version = subprocess.check_output([*map(str, command), "--version"], cwd=ROOT, text=True)
+    except (OSError, subprocess.CalledProcessError):
+        return False
+    return version.startswith(f"Python {PYTHON_VERSION}.")
+
+
+def find_python() -> list[str]:
+    for command in ([sys.executable], [f"python{PYTHON_VERSION}"], ["py", f"-{PYTHON_VERSION}"]):
+        if is_right_python(*command):
+            return command
+    sys.exit(f"Trailpen needs Python {PYTHON_VERSION}. Install it beside this one, and run this again.")
+
+
 def install(package: str) -> None:
     steps: list[list[object]] = []
-    if not shutil.which("uv", path=str(BIN)):
+    if not (shutil.which("uv", path=str(BIN)) and is_right_python(BIN / "python")):
         print("Installing Trailpen into .venv. The first time takes a minute or two.", file=sys.stderr)
-        steps += [[sys.executable, "-m", "venv", BIN.parent]]
+        steps += [[*find_python(), "-m", "venv", "--clear", BIN.parent]]
         steps += [
             [BIN / "python", "-m", "pip", "-q", "--disable-pip-version-check", "install", "-c", PINS, "uv"]
         ]
@@ -88,8 +105,6 @@ def install(package: str) -> None:
 
 
 def main(arguments: list[str]) -> int:
-    if sys.version_info[:2] < (3, 11):  # noqa: UP036 - any Python may run this file
-        sys.exit("Trailpen needs Python 3.11 or later.")
     lacks_qt = any(package.startswith("lib") for package in install_system_packages())
     if arguments and arguments[0] in TOOLS:
         package, module = TOOLS[arguments[0]]

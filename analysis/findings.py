@@ -58,7 +58,7 @@ class Finding:
     #: What it shows, in plain words.
     sentence: str
     #: Headed for a reader, without its index. See `cell_text`.
-    table: "pd.DataFrame"
+    table: pd.DataFrame
     plots: Sequence[Plot] = ()
 
 

@@ -6,7 +6,6 @@ A table is a DataFrame whose cells are numbers or text. Its index holds the row 
 import re
 import unicodedata
 from collections.abc import Callable
-from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -22,7 +21,6 @@ _SEXES = {
     "other": ("o", "other", "x"),
 }
 _MOST_LISTED = 30
-_Value = TypeVar("_Value")
 
 
 def key_of(name: object) -> str:
@@ -110,7 +108,7 @@ def is_simulated(table: pd.DataFrame) -> bool:
     return bool(find_column(table, "simulated")) and "1" in texts(table, "simulated")
 
 
-def parsed(table: pd.DataFrame, name: str, parse: Callable[[str], _Value]) -> list[_Value]:
+def parsed[Value](table: pd.DataFrame, name: str, parse: Callable[[str], Value]) -> list[Value]:
     """Each cell's text through `parse`, whose refusal gains the column and the row."""
     codes, cells = pd.factorize(texts(table, name))
     values = []

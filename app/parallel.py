@@ -6,21 +6,18 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
-from typing import TypeVar
 
 from trailpen.app.study.study import Access, Study
 
-_Item = TypeVar("_Item")
-_Result = TypeVar("_Result")
 _BATCH = 24
 #: Fewer are done before other processes could start.
 _LEAST_SHARED = 200
 _MOST_PROCESSES = 6  # each takes over 100 MB
 
 
-def in_batches(
-    study: Study, work: Callable[[Study, _Item], _Result], items: Sequence[_Item]
-) -> Iterator[list[_Result]]:
+def in_batches[Item, Result](
+    study: Study, work: Callable[[Study, Item], Result], items: Sequence[Item]
+) -> Iterator[list[Result]]:
     """The results in order. Few batches are in hand at a time, so memory does not grow with their number."""
     batches = [items[at : at + _BATCH] for at in range(0, len(items), _BATCH)]
     if len(items) < _LEAST_SHARED or study.db.in_transaction:
@@ -32,7 +29,7 @@ def in_batches(
 
     count = min(cpu_count(), _MOST_PROCESSES)
     one_thread = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
-    pending: deque[Future[list[_Result]]] = deque()
+    pending: deque[Future[list[Result]]] = deque()
     with ProcessPoolExecutor(count, initializer=_follow, initargs=(os.getpid(),), env=one_thread) as pool:
         for batch in batches:
             pending.append(pool.submit(_do, study.access, work, batch))
@@ -41,7 +38,9 @@ def in_batches(
         yield from (future.result() for future in pending)
 
 
-def _do(access: Access, work: Callable[[Study, _Item], _Result], batch: Sequence[_Item]) -> list[_Result]:
+def _do[Item, Result](
+    access: Access, work: Callable[[Study, Item], Result], batch: Sequence[Item]
+) -> list[Result]:
     with Study(access) as study:
         return [work(study, item) for item in batch]
 

@@ -76,7 +76,7 @@ class Worker:
                 if not self._pipe.poll():
                     return
                 kind, value = self._pipe.recv()
-            except (EOFError, OSError):
+            except EOFError, OSError:
                 kind, value = "error", RuntimeError("The worker process stopped unexpectedly. Try again.")
                 self._stop()
                 self._start()

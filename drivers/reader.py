@@ -66,7 +66,7 @@ class DeviceReader:
     def _receive(self) -> Any:
         try:
             return self._pipe.recv()
-        except (EOFError, OSError):
+        except EOFError, OSError:
             return DeviceError("The tablet's reader stopped unexpectedly. Replug the tablet and try again.")
 
 

@@ -83,7 +83,7 @@ def _confusion(card: ForestCard) -> Finding:
 
 def _calibration(card: ForestCard) -> Finding:
     predicted, observed, visits = np.array(card.reliability).T
-    low, high = np.array([*map(share_interval, observed, visits)]).T
+    low, high = np.array([*map(share_interval, observed, visits, strict=True)]).T
     points = Series("joined points", predicted, observed, interval=(low, high))
     sentence = (
         f"The predicted chance of impairment differs from the share really impaired by "

@@ -132,7 +132,9 @@ class Predictor:
         unhelpful = ("female", *(contrasts(1, 1) if case.unfinished else ()))
         reasons = [
             reason
-            for reason in map(Reason, self.names, row[0].tolist(), self.usual.tolist(), pushes.tolist())
+            for reason in map(
+                Reason, self.names, row[0].tolist(), self.usual.tolist(), pushes.tolist(), strict=True
+            )
             if not np.isnan(reason.value) and reason.feature not in unhelpful
         ]
         reasons.sort(key=lambda reason: -abs(reason.push))

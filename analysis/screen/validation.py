@@ -90,7 +90,9 @@ def judge(name: str, truth: Integers, people: NDArray[np.str_], support: Floats)
     )
     if len(sides) == 2:
         found.specificity, found.sensitivity = rates = (np.diag(confusion) / confusion.sum(axis=1)).tolist()
-        found.specificity_interval, found.sensitivity_interval = map(share_interval, rates, counts)
+        found.specificity_interval, found.sensitivity_interval = map(
+            share_interval, rates, counts, strict=True
+        )
         found.roc = np.interp(np.linspace(0, 1, 51), *roc_curve(truth, support[:, 1])[:2]).round(3).tolist()
     return found
 

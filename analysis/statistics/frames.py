@@ -36,5 +36,5 @@ def limits_text(table: pd.DataFrame) -> list[str]:
     return [with_limits(*row) for row in table[["estimate", "lower", "upper"]].to_numpy()]
 
 
-def p_texts(p: "pd.Series[float]") -> list[str]:
+def p_texts(p: pd.Series[float]) -> list[str]:
     return [p_text(each) for each in p]

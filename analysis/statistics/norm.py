@@ -94,7 +94,7 @@ class Norm(BaseModel):
         )
 
 
-def freeze_norm(table: "pd.DataFrame", plan: Plan) -> Norm:
+def freeze_norm(table: pd.DataFrame, plan: Plan) -> Norm:
     """From the controls at their earliest visit."""
     from trailpen.analysis.statistics.cohort import read_cohort
     from trailpen.analysis.statistics.composite.scores import analyse_norms

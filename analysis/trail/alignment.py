@@ -25,11 +25,11 @@ class Alignment:
     matrix: tuple[tuple[float, float], ...]
 
     @classmethod
-    def scaling(cls, width_mm: float, height_mm: float) -> "Alignment":
+    def scaling(cls, width_mm: float, height_mm: float) -> Alignment:
         return cls(((width_mm, 0.0), (0.0, height_mm), (0.0, 0.0)))
 
     @classmethod
-    def of(cls, matrix: Floats) -> "Alignment":
+    def of(cls, matrix: Floats) -> Alignment:
         return cls(tuple((x, y) for x, y in matrix.tolist()))
 
     @property

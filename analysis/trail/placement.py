@@ -26,7 +26,7 @@ class Placement(NamedTuple):
     shift: complex
 
     @classmethod
-    def between(cls, points: Points, found: Points) -> "Placement":
+    def between(cls, points: Points, found: Points) -> Placement:
         """The least-squares fit."""
         turn = complex(np.exp(1j * np.angle(np.vdot(points - points.mean(), found - found.mean()))))
         return cls(turn, complex(found.mean() - turn * points.mean()))

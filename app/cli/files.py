@@ -83,7 +83,7 @@ def features(
     from trailpen.app.files.sheets import find_sheet
     from trailpen.app.files.traces import read_trace
 
-    def measure(file: str) -> tuple[int, "BlockFeatures"]:
+    def measure(file: str) -> tuple[int, BlockFeatures]:
         trace = read_trace(Path(file), given, sheet.page_mm if sheet else None)
         if sheet is None:
             return len(trace), trace_features(trace, recipe)

@@ -107,7 +107,7 @@ def models(
         print_json({"models": [*map(_card_json, model_cards(study))]})
 
 
-def _card_json(card: "Card") -> dict[str, object]:
+def _card_json(card: Card) -> dict[str, object]:
     """The most informed forest's figures also stand at the top."""
     curves: dict[str, Any] = {"validation": {"__all__": {"roc"}}, "impairment": {"roc"}, "baseline": {"roc"}}
     forests = [forest.model_dump(exclude=curves) for forest in card.forests]

@@ -78,7 +78,7 @@ def record(
         raise DeviceError(recorder.fault)
 
 
-def _wait_for(recorder: "Recorder") -> None:
+def _wait_for(recorder: Recorder) -> None:
     told = None
     while not recorder.wait(0.2):
         recorder.take_ink()

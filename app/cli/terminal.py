@@ -68,7 +68,7 @@ def confirm_recovery_key(recovery_key: str) -> None:
 
 
 @contextmanager
-def open_study(folder: Path, logs: bool = True) -> Iterator["Study"]:
+def open_study(folder: Path, logs: bool = True) -> Iterator[Study]:
     """After a command that went well, it makes a backup if one is due."""
     from trailpen.app.study.backups import is_due
     from trailpen.app.study.study import DEMO_PASSPHRASE, DEMO_USER, Study, is_demo_study, sign_in
@@ -80,7 +80,7 @@ def open_study(folder: Path, logs: bool = True) -> Iterator["Study"]:
             backed_up(study)
 
 
-def backed_up(study: "Study") -> None:
+def backed_up(study: Study) -> None:
     """A failure is told, but does not undo the command's success."""
     from trailpen.app.study.backups import back_up
 
@@ -115,7 +115,7 @@ def shown_progress() -> Iterator[Progress]:
         yield report
 
 
-def print_result(result: "VisitResult") -> None:
+def print_result(result: VisitResult) -> None:
     from trailpen.app.notice import NOTICE
     from trailpen.app.operations.models import model_title
 

@@ -2,14 +2,12 @@
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
-from typing import Any, TypeVar
+from typing import Any
 
 from PySide6.QtCore import QEventLoop, Qt
 from PySide6.QtWidgets import QApplication
 
 from trailpen.app.study.study import Study
-
-_Result = TypeVar("_Result")
 
 
 def keep_painting() -> None:
@@ -17,7 +15,7 @@ def keep_painting() -> None:
     QApplication.processEvents(QEventLoop.ProcessEventsFlag.ExcludeUserInputEvents)
 
 
-def meanwhile(work: Callable[..., _Result], *arguments: Any) -> _Result:
+def meanwhile[Result](work: Callable[..., Result], *arguments: Any) -> Result:
     """The work runs in another thread. The window is painted, but takes no input until it is done."""
     QApplication.setOverrideCursor(Qt.CursorShape.WaitCursor)
     try:
@@ -30,10 +28,10 @@ def meanwhile(work: Callable[..., _Result], *arguments: Any) -> _Result:
         QApplication.restoreOverrideCursor()
 
 
-def meanwhile_in(study: Study, operation: Callable[..., _Result], *arguments: Any) -> _Result:
+def meanwhile_in[Result](study: Study, operation: Callable[..., Result], *arguments: Any) -> Result:
     """The operation gets a connection of its own, since one serves one thread."""
 
-    def work() -> _Result:
+    def work() -> Result:
         with Study(study.access) as own:
             return operation(own, *arguments)
 

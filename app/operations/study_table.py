@@ -24,7 +24,7 @@ MMSE_COLUMNS = {name: f"mmse_{name}" for name in CATEGORIES}
 
 
 class StudyTable(NamedTuple):
-    table: "pd.DataFrame"
+    table: pd.DataFrame
     #: What was left out, for the reader.
     note: str
     #: The MMSE maxima, if all are the same and the site's own.

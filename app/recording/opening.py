@@ -17,7 +17,7 @@ class PenChoice:
         self.name = ""
         self.speed = 1.0
 
-    def open(self, study: Study, sheet: Sheet, seed: int = 0) -> "Opening":
+    def open(self, study: Study, sheet: Sheet, seed: int = 0) -> Opening:
         if not self.name:
             raise InputError("No tablet is chosen. Plug one in, or choose a pen source.")
         kind, _, detail = self.name.partition(":")

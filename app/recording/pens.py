@@ -42,10 +42,10 @@ class Pen:
     def is_live(self) -> bool:
         return self.is_tablet or self.setup.source == MOUSE
 
-    def aligned(self, alignment: Alignment) -> "Pen":
+    def aligned(self, alignment: Alignment) -> Pen:
         return Pen(self.source, replace(self.setup, alignment=alignment))
 
-    def as_remembered(self, study: Study) -> "Pen":
+    def as_remembered(self, study: Study) -> Pen:
         """With the alignment and threshold that the study holds for its tablet."""
         alignment, threshold = remembered(study, self.setup.device)
         return Pen(

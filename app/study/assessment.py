@@ -67,7 +67,7 @@ class Assessment(BaseModel):
     def mmse(self) -> float | None:
         return sum(self.mmse_points) if self.mmse_points else self.mmse_total
 
-    def changed(self, **changes: Any) -> "Assessment":
+    def changed(self, **changes: Any) -> Assessment:
         """With the MMSE checked too, which reading a stored one need not repeat."""
         try:
             return Assessment.model_validate(self.model_dump() | changes)._checked()

@@ -34,7 +34,7 @@ def usual_place() -> Path:
     return platformdirs.user_data_path("trailpen", appauthor=False) / "backups"
 
 
-def backup_place(study: "Study") -> Path:
+def backup_place(study: Study) -> Path:
     return Path(study.db.run("SELECT backup_place FROM study")[0][0] or usual_place())
 
 
@@ -52,19 +52,19 @@ def check_place(place: Path, folder: Path) -> Path:
     return place
 
 
-def set_backup_place(study: "Study", place: Path) -> None:
+def set_backup_place(study: Study, place: Path) -> None:
     with logged(study, "manage", "changed the place of backups"):
         study.db.run("UPDATE study SET backup_place = ?", str(check_place(place, study.access.folder)))
 
 
-def list_backups(study: "Study") -> list[Backup]:
+def list_backups(study: Study) -> list[Backup]:
     """Newest first."""
     return [
         Backup(*row) for row in study.db.run("SELECT path, made_at, log_id FROM backups ORDER BY rowid DESC")
     ]
 
 
-def is_due(study: "Study", interval: timedelta = INTERVAL) -> bool:
+def is_due(study: Study, interval: timedelta = INTERVAL) -> bool:
     """Something has changed since the last one, which is older than `interval`."""
     last = next(iter(list_backups(study)), None)
     return (
@@ -74,7 +74,7 @@ def is_due(study: "Study", interval: timedelta = INTERVAL) -> bool:
     )
 
 
-def age_text(study: "Study") -> str:
+def age_text(study: Study) -> str:
     if not (backups := list_backups(study)):
         return "none yet"
     minutes = int(_age(backups[0]).total_seconds() // 60)
@@ -83,7 +83,7 @@ def age_text(study: "Study") -> str:
     return f"{minutes // 60} hours ago" if minutes < 48 * 60 else f"{minutes // 1440} days ago"
 
 
-def back_up(study: "Study") -> Path:
+def back_up(study: Study) -> Path:
     """Anyone may. Kept are the newest few, the last of each recent day and month, and any from an upgrade."""
     place = backup_place(study)
     log_id = last_change(study)

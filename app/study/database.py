@@ -107,7 +107,7 @@ class Database:
     def _explained(self) -> Iterator[None]:
         try:
             yield
-        except (sqlcipher3.IntegrityError, sqlcipher3.ProgrammingError):
+        except sqlcipher3.IntegrityError, sqlcipher3.ProgrammingError:
             raise
         except sqlcipher3.DatabaseError as error:
             remedy = {

@@ -96,7 +96,7 @@ class Keyring(_Stored):
             if _Header.model_validate_json(text).format > FORMAT:
                 raise StudyError(f"{folder} was made by a newer Trailpen. Update this one to open it.")
             keyring = cls.model_validate_json(text)
-        except (FileNotFoundError, NotADirectoryError):
+        except FileNotFoundError, NotADirectoryError:
             if (folder / SPARE_FILE).exists():
                 raise damaged from None
             raise StudyError(f"{folder} holds no study. Check the path, or create a study there.") from None

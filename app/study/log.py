@@ -29,20 +29,20 @@ class Entry(NamedTuple):
     participant: str | None
 
 
-def log(study: "Study", action: str, about: str | None = None, changes: bool = False) -> None:
+def log(study: Study, action: str, about: str | None = None, changes: bool = False) -> None:
     """`about` is the id of a participant, a visit or a block. `changes` makes a backup due."""
     statement = f"INSERT INTO log (at, user, action, code, changes) VALUES (?2, ?3, ?4, ({_CODE}), ?5)"
     study.db.run(statement, about, now(), study.access.user, action, changes)
 
 
-def log_reading(study: "Study", action: str, about: str | None = None) -> None:
+def log_reading(study: Study, action: str, about: str | None = None) -> None:
     """A full disk must not keep a result from a clinician."""
     with suppress(StudyError):
         log(study, action, about)
 
 
 @contextmanager
-def logged(study: "Study", right: Right, action: str, about: str | None = None) -> Iterator[None]:
+def logged(study: Study, right: Right, action: str, about: str | None = None) -> Iterator[None]:
     """A change: it needs the right, and is made together with its entry or not at all."""
     study.require(right)
     with study.db.transaction():
@@ -50,14 +50,14 @@ def logged(study: "Study", right: Right, action: str, about: str | None = None) 
         log(study, action, about, changes=True)
 
 
-def last_change(study: "Study") -> int:
+def last_change(study: Study) -> int:
     """Its place in the log; 0 if there is none."""
     return next(
         (row[0] for row in study.db.run("SELECT id FROM log WHERE changes ORDER BY id DESC LIMIT 1")), 0
     )
 
 
-def log_entries(study: "Study", most: int = -1) -> list[Entry]:
+def log_entries(study: Study, most: int = -1) -> list[Entry]:
     """Newest first."""
     study.require("manage")
     query = "SELECT at, user, action, log.code, participants.code FROM log"

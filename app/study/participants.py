@@ -158,7 +158,7 @@ def _birth_date(text: str) -> str:
         born = date(year, month, day)
         if born <= today and today.year - year <= _OLDEST_YEARS:
             return str(year) if len(parts) == 1 else born.isoformat()
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         pass
     raise InputError(
         f"{text!r} is not a date of birth. Type the year first, as in 1951-03-27, or the year alone."

@@ -96,7 +96,7 @@ def name_of(listed: dict[str, Any]) -> str:
 def _string(handle: Any, index: int) -> str:
     try:
         return str(handle.get_indexed_string(index))
-    except (OSError, ValueError):  # only Windows can ask
+    except OSError, ValueError:  # only Windows can ask
         return ""
 
 

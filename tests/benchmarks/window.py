@@ -196,5 +196,5 @@ class Sitting:
         tick()
         loop.exec()
         timer.stop()
-        self.freezes[what] = max(self.freezes[what], *map(float.__sub__, ticks[1:], ticks))
+        self.freezes[what] = max(self.freezes[what], *map(float.__sub__, ticks[1:], ticks, strict=False))
         return ticks[-1] - ticks[0]

@@ -45,7 +45,7 @@ class device:
         assert timeout_ms > 0, "hidapi would block for ever"
         try:
             return list(self._link.recv_bytes()[:size]) if self._link.poll(timeout_ms / 1000) else []
-        except (EOFError, ConnectionError):
+        except EOFError, ConnectionError:
             raise OSError("read error") from None
 
     def close(self):

@@ -102,7 +102,7 @@ def find_clusters(columns: Sequence[str], points: Floats, plan: Plan, progress: 
     return Clusters(tuple(columns), points, tree, tree.cut(plan.clusters), plan.keep)
 
 
-def numbered(clusters: Indices) -> "pd.api.extensions.ExtensionArray":
+def numbered(clusters: Indices) -> pd.api.extensions.ExtensionArray:
     """From 1, and missing for -1."""
     return pd.arrays.IntegerArray(clusters + 1, clusters < 0)
 

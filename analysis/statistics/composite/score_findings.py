@@ -93,8 +93,8 @@ def _pca(cohort: Cohort, norms: Norms) -> Finding:
 def _deficits(cohort: Cohort, tests: pd.DataFrame) -> Finding:
     names = cohort.groups.names
     table = pd.DataFrame({"Month": tests["month"], "Group": tests["group"]})
-    table["With a deficit"] = list(map(share_of, tests["deficits"], tests["n"]))
-    table["Controls"] = list(map(share_of, tests["control_deficits"], tests["control_n"]))
+    table["With a deficit"] = list(map(share_of, tests["deficits"], tests["n"], strict=True))
+    table["Controls"] = list(map(share_of, tests["control_deficits"], tests["control_n"], strict=True))
     table["Test"] = tests["chosen"].map({"fisher": "Fisher", "chisq": "chi-square"})
     table["p"] = p_texts(tests["p"])
     clear = tests[tests["p"] < ALPHA].groupby("group")["month"]

@@ -91,7 +91,9 @@ def _apoe(halves: Halves) -> Finding:
     names = published().groups
     table, plots = pd.DataFrame({"Group": names}), []
     for name, half in halves.items():
-        table[f"e3/e4 or e4/e4, {name}"] = list(map(share_of, half.groups["carriers"], half.groups["typed"]))
+        table[f"e3/e4 or e4/e4, {name}"] = list(
+            map(share_of, half.groups["carriers"], half.groups["typed"], strict=True)
+        )
         typed = half.genotype != ""
         types, codes = np.unique(half.genotype[typed], return_inverse=True)
         counts = np.zeros((len(names), len(types)))
@@ -117,7 +119,7 @@ def _apoe(halves: Halves) -> Finding:
 
 def _apoe_moves(tests: pd.DataFrame, halves: Halves) -> Finding:
     table = pd.DataFrame({"Half": tests["set"], "From": tests["from"]})
-    table["e3/e4 or e4/e4"] = list(map(share_of, tests["carriers"], tests["typed"]))
+    table["e3/e4 or e4/e4"] = list(map(share_of, tests["carriers"], tests["typed"], strict=True))
     table["p"], table["Adjusted p"] = p_texts(tests["p"]), p_texts(tests["p_bh"])
     clear = [f"{row['from']} ({row['set']})" for _, row in tests[tests["p_bh"] < ALPHA].iterrows()]
     sentence = (
@@ -157,8 +159,8 @@ def _medications(tests: pd.DataFrame) -> Finding:
         made.assign(rest=~made["what"].isin(twice)).sort_values(["rest", "fisher_p"]).head(_MOST_TESTS_SHOWN)
     )
     table = pd.DataFrame({"Half": shown["set"], "Medication and transition": shown["what"]})
-    table["Takers"] = list(map(share_of, shown["takers"], shown["n"]))
-    table["In the others"] = list(map(share_of, shown["other_takers"], shown["other_n"]))
+    table["Takers"] = list(map(share_of, shown["takers"], shown["n"], strict=True))
+    table["In the others"] = list(map(share_of, shown["other_takers"], shown["other_n"], strict=True))
     for heading, name in {
         "Binomial p": "binomial_p",
         "Fisher's p": "fisher_p",
