@@ -2,22 +2,42 @@
 
 import csv
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from trailpen.app.errors import InputError
 
-#: In the order in which they are read. The last may be absent.
-ROLES = ("time", "x", "y", "pressure", "contact")
+#: A file needs the first three. A change in `stroke` is a lift.
+ROLES = ("time", "x", "y", "pressure", "contact", "stroke")
+_NEEDED = ROLES[:3]
 OWN_COLUMNS = ("time_s", "x_mm", "y_mm", "pressure")
+#: The words for a unit of time, with which a heading may end.
+_TIME_WORDS = {
+    "s": ("s", "sec", "secs", "second", "seconds"),
+    "ms": ("ms", "msec", "msecs", "millis", "millisecond", "milliseconds"),
+}
+_UNIT_WORDS = (*_TIME_WORDS["s"], *_TIME_WORDS["ms"])
+_TIME_STEMS = ("time", "t", "timestamp", "time_stamp", "elapsed", "elapsed_time", "time_in")
+#: Where a file has several headings of one role, the earliest here is taken.
 _HEADINGS = {
-    "time": ("time_s", "time_ms", "t_s", "t_ms", "timestamp_s", "timestamp_ms", "time", "timestamp", "t"),
+    "time": (
+        *(f"{stem}_{word}" for stem in _TIME_STEMS for word in _UNIT_WORDS),
+        *("time", "timestamp", "time_stamp", "t"),
+        *(word for word in _UNIT_WORDS if word != "s"),
+    ),
     "x": ("x_mm", "x"),
     "y": ("y_mm", "y"),
     "pressure": ("pressure", "p", "force"),
-    "contact": ("contact", "pen_status", "pen_down"),
+    "contact": ("contact", "pen_status", "pen_down", "pendown", "down", "is_down", "touching"),
+    "stroke": tuple(
+        stem + ending
+        for stem in ("stroke", "line")
+        for ending in ("_number", "_no", "_nr", "_num", "_id", "_index", "number", "id", "index", "")
+    ),
 }
+_OWN_HEADINGS = _HEADINGS | {role: (name,) for role, name in zip(ROLES, OWN_COLUMNS, strict=False)}
+_LIKE_PRESSURE = re.compile("press|presi|force|druck")
 _SVC = "x,y,time,contact,-,-,pressure"
 _UCI_SPIRAL = "x,y,-,pressure,-,time,-"
 _DELIMITERS = ";\t|, "
@@ -32,40 +52,46 @@ class Layout:
     #: A space stands for any run of blanks.
     delimiter: str
     width: int
-    #: The places and the names of the columns, in the order of ROLES.
-    places: list[int]
-    names: tuple[str, ...]
+    #: The place and the name of each role that the file has, in the order of ROLES.
+    places: dict[str, int]
+    names: dict[str, str]
     #: How many samples the file says that it has.
     count: int | None = None
 
     @property
     def is_own(self) -> bool:
-        return self.names == OWN_COLUMNS
+        """Whether it has our header, with or without pressure."""
+        return all(self.names.get(role, name) == name for role, name in zip(ROLES, OWN_COLUMNS, strict=False))
 
     @property
     def time_unit(self) -> str | None:
-        return next((unit for unit in ("s", "ms") if self.names[0].endswith(f"_{unit}")), None)
+        last_word = self.names["time"].rpartition("_")[2]
+        return next((unit for unit, words in _TIME_WORDS.items() if last_word in words), None)
 
     @property
     def in_mm(self) -> bool:
-        return all(name.endswith("_mm") for name in self.names[1:3])
+        return all(self.names[axis].endswith("_mm") for axis in "xy")
 
 
 def find_layout(path: Path, lines: list[str], columns: str | None) -> Layout:
     """Our own header is always believed. After it comes the user's mapping, and then what is recognised."""
     head = [line[:10_000] for line in lines[:_MOST_TITLE_ROWS]]
-    own = {role: (name,) for role, name in zip(ROLES, OWN_COLUMNS, strict=False)}
-    found = _by_header(path, head, own)
+    found = _by_header(path, head, _OWN_HEADINGS, ["pressure"])
     if columns and not found:
         by_name = "=" in columns
-        found = _by_header(path, head, _headings(columns)) if by_name else _by_place(head, columns)
+        if by_name:
+            given = _given_headings(columns)
+            found = _by_header(path, head, _HEADINGS | given, given)
+        else:
+            found = _by_place(head, columns)
         if not found:
             lacks = "header with these columns" if by_name else f"rows of {columns.count(',') + 1} values"
             raise InputError(f"{path} has no {lacks}: {columns}. Correct --columns.")
     if found := found or _by_header(path, head, _HEADINGS) or _svc(path, head) or _uci_spiral(head):
         return found
     raise InputError(
-        f"{path} is not a trace file. It needs a header with the columns {','.join(OWN_COLUMNS)}. "
+        f"{path} is not a trace file. It needs a header with the columns {','.join(OWN_COLUMNS[:3])}, "
+        "and pressure if there is any. "
         "For another tool's file, say which column is which, as in --columns x,y,-,pressure,time."
     )
 
@@ -95,40 +121,57 @@ def _key(heading: str) -> str:
     return "_".join(re.findall(r"[^\W_]+", heading.lower()))
 
 
-def _by_header(path: Path, head: list[str], headings: Mapping[str, tuple[str, ...]]) -> Layout | None:
+def _by_header(
+    path: Path, head: list[str], headings: Mapping[str, tuple[str, ...]], also_needed: Iterable[str] = ()
+) -> Layout | None:
     for number, delimiter, cells in _readings(head):
         keys = [*map(_key, cells)]
-        names = [next((name for name in wanted if name in keys), "") for wanted in headings.values()]
-        if all(names[:4]) and not (delimiter == " " and is_remark(head[number])):
-            if repeated := [name for name in names if name and keys.count(name) > 1]:
+        found = {role: [name for name in headings[role] if name in keys] for role in ROLES}
+        # A column has one role, and the user's word goes before the usual meaning of its heading.
+        taken = {found[role][0]: role for role in also_needed if found[role]}
+        names = {role: some[0] for role, some in found.items() if some and taken.get(some[0], role) == role}
+        if names.keys() >= {*_NEEDED, *also_needed} and not (delimiter == " " and is_remark(head[number])):
+            if repeated := [name for name in names.values() if keys.count(name) > 1]:
                 raise InputError(f"{path} has two columns named {repeated[0]}. Delete or rename one.")
-            found = tuple(filter(None, names))
-            return Layout(number + 1, delimiter, len(cells), [*map(keys.index, found)], found)
+            if "pressure" not in names:
+                _refuse_unread_pressure(path, [cell for cell in cells if _key(cell) not in names.values()])
+            places = {role: keys.index(name) for role, name in names.items()}
+            return Layout(number + 1, delimiter, len(cells), places, names)
     return None
 
 
-def _headings(columns: str) -> dict[str, tuple[str, ...]]:
-    """Roles that are not mentioned keep their usual headings."""
+def _refuse_unread_pressure(path: Path, headings: list[str]) -> None:
+    """Without its pressure, a hovering pen would be read as drawing."""
+    for heading in headings:
+        if _LIKE_PRESSURE.search(heading.lower()):
+            raise InputError(
+                f"{path} has a column {heading.strip()!r}, which may be its pressure. If so, add "
+                f"pressure={_key(heading)} to --columns. If not, give --columns by place, as in time,x,y,-."
+            )
+
+
+def _given_headings(columns: str) -> dict[str, tuple[str, ...]]:
     pairs = (pair.partition("=") for pair in columns.split(","))
-    given = {role.strip().lower(): (_key(heading),) for role, _, heading in pairs}
+    given: dict[str, tuple[str, ...]] = {role.strip().lower(): (_key(heading),) for role, _, heading in pairs}
     if given.keys() - set(ROLES) or ("",) in given.values():
         raise InputError(f"--columns takes ROLE=HEADING, as in time=Stamp. The roles are {', '.join(ROLES)}.")
-    return _HEADINGS | given
+    return given
 
 
 def _by_place(head: list[str], columns: str, count: int | None = None) -> Layout | None:
     roles = [role.strip().lower() for role in columns.split(",")]
-    names = ROLES if "contact" in roles else ROLES[:4]
+    names = {role: role for role in ROLES if role in _NEEDED or role in roles}
     if sorted(role for role in roles if role != "-") != sorted(names):
         raise InputError(
-            "--columns needs time, x, y and pressure once each, contact if there is such a column, "
-            "and - for any other, as in x,y,-,pressure,time."
+            "--columns needs time, x and y once each; pressure, contact and stroke if there are such "
+            "columns; and - for any other, as in x,y,-,pressure,time."
         )
-    places = [*map(roles.index, names)]
+    places = {role: roles.index(role) for role in names}
     for number, delimiter, cells in _readings(head):
         fits = len(cells) >= len(roles) and not "".join(cells[len(roles) :]).strip()
         # Two numbers are enough, so that a damaged first sample is refused, and not taken for a title.
-        if fits and not is_remark(head[number]) and sum(_is_number(cells[at]) for at in places) >= 2:
+        has_numbers = fits and sum(_is_number(cells[at]) for at in places.values()) >= 2
+        if has_numbers and not is_remark(head[number]):
             return Layout(number, delimiter, len(roles), places, names, count)
     return None
 

@@ -18,15 +18,14 @@ from trailpen.app.imports import dates
 from trailpen.app.imports.report import Report, importing
 from trailpen.app.operations.scores import score_block
 from trailpen.app.progress import Progress, quiet
-from trailpen.app.recording.pens import ON_PAGE
+from trailpen.app.recording.pens import ON_PAGE, tablet_for
 from trailpen.app.study import blocks
 from trailpen.app.study.erasure import was_erased
 from trailpen.app.study.participants import Participant, find_participant, save_participant, tidy
 from trailpen.app.study.study import Study
 from trailpen.app.study.visits import Visit, add_visit, visits_of
-from trailpen.drivers.hid.decoder import HidDecoder
-from trailpen.drivers.hid.virtual_tablet import FILE_TABLET
-from trailpen.drivers.pen import Samples
+from trailpen.drivers.packet import Flag
+from trailpen.drivers.pen import Samples, is_set
 
 
 @dataclass(frozen=True)
@@ -57,12 +56,17 @@ def import_pen_files(
         person = _participant(study, options.code, report)
         for done, (path, trace) in enumerate(zip(paths, traces, strict=True)):
             progress("Scoring the recordings", (1 + done / len(paths)) / 2)
-            decoder = HidDecoder(FILE_TABLET.identity)
-            _, samples = decoder.decode(FILE_TABLET.speak(trace.time_s, trace.xy_mm, trace.pressure).reports)
+            tablet = tablet_for(trace)
+            decoder = tablet.decoder()
+            _, samples = decoder.decode(tablet.speak(trace.time_s, trace.xy_mm, trace.pressure).reports)
             if not (twin := _twin(study, person, samples)):
                 setup = blocks.Setup("replay", decoder.device, ON_PAGE)
                 block = _store(study, _visit(study, person, day, report), sheet, setup, trace, samples)
                 report.added["blocks"] += 1
+                if tablet.max_pressure is None:
+                    report.note("A recording has no pressure, so its pressure features are missing.")
+                if trace.resets_s:
+                    report.note("A recording's clock was set back, so an unknown time is missing from it.")
                 report.blocks.append({"file": str(path)} | score_block(study, block).summary())
                 continue
             visit, block, alike = twin
@@ -102,12 +106,22 @@ def _twin(study: Study, person: Participant, samples: Samples) -> tuple[Visit, b
         for block in blocks.blocks_of(study, visit.id):
             if block.samples == len(samples):
                 held = blocks.load_samples(study, block.id)
-                # Whatever the units and axes, pressure rises and falls at the same samples.
-                old, new = [np.sign(np.diff(one["pressure"])) for one in (held, samples)]
                 alike = np.array_equal(held, samples)
-                if alike or (np.array_equal(old, new) and len(np.unique(held["pressure"])) > 2):
+                if alike or _is_same_drawing(held, samples):
                     return visit, block, alike
     return None
+
+
+def _is_same_drawing(old: Samples, new: Samples) -> bool:
+    """Whatever the units and axes, pressure rises and falls at the same samples, or else the pen's pace."""
+    if old["pressure"].any():
+        old_turns, new_turns = (np.sign(np.diff(one["pressure"])) for one in (old, new))
+        return np.array_equal(old_turns, new_turns) and len(np.unique(old["pressure"])) > 2
+    drawn = is_set(old, Flag.TIP)
+    old_moves, new_moves = (np.abs(np.diff((one["x"] + 1j * one["y"])[drawn])) for one in (old, new))
+    if not (old_moves.any() and new_moves.any()):
+        return False
+    return np.allclose(old_moves / old_moves.mean(), new_moves / new_moves.mean(), atol=0.02)
 
 
 def _store(
@@ -115,6 +129,8 @@ def _store(
 ) -> blocks.Block:
     block_id = blocks.add_block(study, visit.id, sheet, setup, False, started_at=visit.started_at)
     blocks.append_samples(study, block_id, samples)
+    for time_s in trace.resets_s:
+        blocks.add_action(study, block_id, blocks.Action(time_s, "clock reset"))
     score = score_trace(trace, sheet, blocks.get_block(study, block_id).conduct).score
     status: blocks.Status = "stopped" if score.counts.completion_s is None else "completed"
     blocks.end_block(study, block_id, status, float(trace.time_s.max()))

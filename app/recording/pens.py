@@ -9,6 +9,7 @@ import numpy as np
 
 from trailpen.analysis.trail.alignment import Alignment
 from trailpen.analysis.trail.sheet import Shapes, Sheet
+from trailpen.analysis.trail.trace import Trace
 from trailpen.app.errors import InputError, naming
 from trailpen.app.files.pen_format import PenFormat
 from trailpen.app.files.traces import read_recording, read_trace
@@ -16,12 +17,19 @@ from trailpen.app.study.blocks import Setup
 from trailpen.app.study.study import Study
 from trailpen.app.study.tablets import remembered
 from trailpen.drivers.discovery import DESKTOP
+from trailpen.drivers.hid.replay import Replay
 from trailpen.drivers.hid.reports import Recording
-from trailpen.drivers.hid.virtual_tablet import AREA_MM, FILE_TABLET, PAPER_TABLET
+from trailpen.drivers.hid.virtual_tablet import (
+    AREA_MM,
+    FILE_TABLET,
+    NO_PRESSURE_TABLET,
+    PAPER_TABLET,
+    VirtualTablet,
+)
 from trailpen.drivers.pen import Source
 from trailpen.drivers.simulation.drawing import draw
 from trailpen.drivers.simulation.person import PROFILES, Person, invent_person
-from trailpen.drivers.source import open_hid, open_pendo, open_replay, open_serial
+from trailpen.drivers.source import DecodedSource, open_hid, open_pendo, open_replay, open_serial
 
 #: Virtual tablets speak in the page's own coordinates.
 ON_PAGE = Alignment.scaling(*AREA_MM)
@@ -33,6 +41,8 @@ TABLETS = ("hid", "serial", "pendo", DESKTOP)
 class Pen:
     source: Source
     setup: Setup
+    #: When a replayed file's clock was set back, on the samples' clock.
+    resets_s: tuple[float, ...] = ()
 
     @property
     def is_tablet(self) -> bool:
@@ -43,14 +53,13 @@ class Pen:
         return self.is_tablet or self.setup.source == MOUSE
 
     def aligned(self, alignment: Alignment) -> Pen:
-        return Pen(self.source, replace(self.setup, alignment=alignment))
+        return replace(self, setup=replace(self.setup, alignment=alignment))
 
     def as_remembered(self, study: Study) -> Pen:
         """With the alignment and threshold that the study holds for its tablet."""
         alignment, threshold = remembered(study, self.setup.device)
-        return Pen(
-            self.source, replace(self.setup, alignment=self.setup.alignment or alignment, threshold=threshold)
-        )
+        setup = replace(self.setup, alignment=self.setup.alignment or alignment, threshold=threshold)
+        return replace(self, setup=setup)
 
 
 def open_pen(
@@ -78,8 +87,10 @@ def open_pen(
         return Pen(source, Setup("replay", source.device, None))
     if kind == "replay" and detail:
         trace = read_trace(Path(detail), units or PenFormat(), sheet.page_mm)
-        source = open_replay(FILE_TABLET.speak(trace.time_s, trace.xy_mm, trace.pressure), speed)
-        return Pen(source, Setup("replay", source.device, ON_PAGE))
+        tablet = tablet_for(trace)
+        replay = Replay(tablet.speak(trace.time_s, trace.xy_mm, trace.pressure), speed)
+        source = DecodedSource(replay, tablet.decoder())
+        return Pen(source, Setup("replay", source.device, ON_PAGE), trace.resets_s)
     if kind == "simulate":
         source = open_replay(simulated_recording(simulated_person(detail, seed), sheet, seed), speed)
         return Pen(source, Setup("simulate", source.device, ON_PAGE))
@@ -89,6 +100,11 @@ def open_pen(
         f"{name!r} is not a source. Use hid:PATH, serial:PROTOCOL:PORT, pendo:LIBRARY, replay:FILE or "
         "simulate:PROFILE."
     )
+
+
+def tablet_for(trace: Trace) -> VirtualTablet:
+    """The virtual tablet that speaks a file's trace."""
+    return NO_PRESSURE_TABLET if np.isnan(trace.pressure).any() else FILE_TABLET
 
 
 def seed_of(text: str) -> int:

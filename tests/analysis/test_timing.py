@@ -70,3 +70,48 @@ def test_lifts_are_found_alike_however_the_samples_are_batched(cuts, any_silence
     whole = LiftFinder(any_silence).feed(trace)
     assert (~whole.down).sum() == 2
     np.testing.assert_array_equal(Trace.joined(pieces).time_s, whole.time_s)
+
+
+def reaching(rate_hz):
+    """Twenty times, the pen speeds up, slows down and rests for 0.4 s. The times, and the places."""
+    time_s = np.arange(30 * rate_hz) / rate_hz
+    done = np.minimum(time_s % 1.5 / 1.1, 1)
+    points = 50 * np.exp(1j * (time_s // 1.5 + 10 * done**3 - 15 * done**4 + 6 * done**5))
+    return time_s, np.column_stack([points.real, points.imag]).round(2)
+
+
+@pytest.mark.parametrize("rate_hz", [30, 133, 250])
+@pytest.mark.parametrize("jitter", [0, 0.2])
+def test_single_lost_samples_are_counted(rate_hz, jitter):
+    rng = np.random.default_rng(0)
+    time_s, xy_mm = reaching(rate_hz)
+    trace = trace_of(time_s + rng.uniform(-jitter, jitter, len(time_s)) / rate_hz, xy_mm, 0.5)
+    kept = rng.random(len(trace)) > 0.1
+    assert timing_of(trace[kept]).lost_samples == pytest.approx((~kept).sum(), rel=0.03)
+
+
+@pytest.mark.parametrize("rate_hz", [30, 60, 100, 250])
+@pytest.mark.parametrize(
+    "fault", ["jitter", "delay", "timer of 8 ms", "timer of 15.6 ms", "bursts", "stalls"]
+)
+def test_poor_stamps_are_no_loss(rate_hz, fault):
+    rng = np.random.default_rng(0)
+    time_s, xy_mm = reaching(rate_hz)
+    stamps_s = {
+        "jitter": time_s + rng.uniform(-0.5, 0.5, len(time_s)) / rate_hz,
+        "delay": time_s + rng.exponential(0.003, len(time_s)),
+        "timer of 8 ms": np.ceil(time_s / 0.008) * 0.008,
+        "timer of 15.6 ms": np.ceil(time_s / 0.0156) * 0.0156,
+        "bursts": np.ceil(time_s / 0.04) * 0.04,
+        "stalls": np.where(time_s % 2 > 1.9, np.ceil(time_s / 2) * 2, time_s),
+    }[fault]
+    assert timing_of(trace_of(stamps_s, xy_mm, 0.5)).lost_samples == 0
+
+
+@pytest.mark.parametrize("rate_hz", [30, 133, 250])
+@pytest.mark.parametrize("counts_per_mm", [4, 100])
+def test_a_tablet_that_reports_changes_only_loses_nothing(rate_hz, counts_per_mm):
+    time_s, xy_mm = reaching(rate_hz)
+    xy_mm = np.rint(xy_mm * counts_per_mm) / counts_per_mm
+    has_changed = np.append(True, np.diff(xy_mm, axis=0).any(axis=1))
+    assert timing_of(trace_of(time_s, xy_mm, 0.5)[has_changed]).lost_samples == 0

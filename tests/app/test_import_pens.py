@@ -8,9 +8,12 @@ from tests.shared import DATA, needs_shared
 from tests.traces import TRAILS
 from trailpen.app.errors import InputError
 from trailpen.app.files.pen_format import PenFormat
+from trailpen.app.files.sheets import find_sheet
 from trailpen.app.files.traces import read_trace
 from trailpen.app.imports.pens import PenOptions, import_pen_files
 from trailpen.app.operations.scores import score_block
+from trailpen.app.recording.pens import open_pen
+from trailpen.app.recording.tracing import Tracer
 from trailpen.app.study.blocks import blocks_of
 from trailpen.app.study.erasure import erase_participant
 from trailpen.app.study.participants import list_participants
@@ -30,6 +33,41 @@ def svc(tmp_path):
     ]
     (path := tmp_path / "Lim_1951.svc").write_text("\n".join([str(len(rows)), *lines]))
     return path
+
+
+@pytest.fixture
+def touch(tmp_path):
+    """The clean trail with no pressure, on a clock that starts again after 1,500 samples."""
+    rows = np.loadtxt(TRAILS / "clean.csv", delimiter=",", skiprows=1)
+    rows = rows[rows[:, 3] > 0, :3]
+    rows[1500:, 0] -= rows[1500, 0]
+    np.savetxt(path := tmp_path / "touch.csv", rows, "%.4f", ",", header="seconds,x,y", comments="")
+    return path
+
+
+def test_missing_pressure_and_a_clock_reset_are_stored(study, touch):
+    given = PenFormat(counts_per_mm=1)
+    import_pen_files(study, [touch], replace(OPTIONS, format=given))
+    (block,) = blocks_of(study, all_visits(study)[0].id)
+    scored = score_block(study, block)
+    assert scored.trace.down.any()
+    assert np.isnan(scored.trace.pressure[scored.trace.down]).all()
+    assert block.actions == ((read_trace(touch, given).time_s[1500], "clock reset"),)
+    assert "clock_lost_time" in [doubt.question.code for doubt in scored.score.doubts]
+
+
+def test_a_recording_without_pressure_is_known_in_other_units(study, touch):
+    import_pen_files(study, [touch], replace(OPTIONS, format=PenFormat(1)))
+    with pytest.raises(InputError, match="with other units or axes"):
+        import_pen_files(study, [touch], replace(OPTIONS, format=PenFormat(2, flip_y=True)))
+
+
+def test_a_replay_keeps_missing_pressure_and_a_clock_reset(touch):
+    pen = open_pen(f"replay:{touch}", find_sheet(SHEET), units=PenFormat(1))
+    trace = Tracer(pen.setup).feed(pen.source.read(0))
+    assert trace.down.tolist() == [True]
+    assert np.isnan(trace.pressure[0])
+    assert len(pen.aligned(pen.setup.alignment).resets_s) == 1
 
 
 def test_the_command_stores_a_scored_block_and_nothing_of_the_files_name(study, svc):

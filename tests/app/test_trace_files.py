@@ -28,6 +28,27 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path, text):
 
 
 @pytest.mark.parametrize(
+    ("text", "pressure"),
+    [
+        ("time_s,x_mm,y_mm\n5,1,1\n5.01,,\n5.02,2,2\n", [np.nan, 0, np.nan]),
+        ("time_s,x_mm,y_mm,pressure\n5,1,1,\n5.01,2,2,\n", [np.nan, np.nan]),
+        ("time_s,x_mm,y_mm,pressure\n5,1,1,\n5.01,2,2,0\n", [np.nan, 0]),
+    ],
+    ids=["no column", "empty column", "0 for a lift"],
+)
+def test_a_trace_without_pressure_keeps_its_clock_and_has_pressure_missing(tmp_path, text, pressure):
+    (tmp_path / "trace.csv").write_text(text)
+    trace = read_trace(tmp_path / "trace.csv")
+    np.testing.assert_array_equal(trace.pressure, pressure)
+    assert trace.time_s[0] == 5
+
+
+def test_a_clock_that_restarts_too_soon_to_be_refused_is_noted(tmp_path):
+    (tmp_path / "trace.csv").write_text("time_s,x_mm,y_mm,pressure\n" + "0,1,1,1\n0.1,1,1,1\n0.2,1,1,1\n" * 2)
+    assert read_trace(tmp_path / "trace.csv").resets_s == (0.2,)
+
+
+@pytest.mark.parametrize(
     ("content", "cause"),
     [
         (b"", "not a trace file"),

@@ -39,7 +39,7 @@ class PenImportDialog(ImportDialog):
         self.sheet = choice({None: self.tr("Choose…")} | {name: name for name in self._sheets})
         self.day = QLineEdit(placeholderText=self.tr("YYYY-MM-DD, or else today"))
         self.counts = QLineEdit(placeholderText=self.tr("1 if the file is in millimetres"))
-        self.pressure = QLineEdit(placeholderText=self.tr("1 if the file has 0 to 1"))
+        self.pressure = QLineEdit(placeholderText=self.tr("1 if the file has 0 to 1; empty if it has none"))
         self.unit = choice({None: self.tr("Choose…"), "s": self.tr("Seconds"), "ms": self.tr("Milliseconds")})
         self.columns = QLineEdit(placeholderText=self.tr("If not recognised: x,y,-,pressure,time"))
         self.swap = QCheckBox(self.tr("S&wap x and y"))
