@@ -88,6 +88,10 @@ class StandInTablet:
     def touch(self, target):
         self.send([report(target.x_mm, target.y_mm, 0.5)] * 5)
 
+    def rest(self, target, shift_mm=(0, 0)):
+        """For 0.3 s or a little more."""
+        self.send([report(target.x_mm + shift_mm[0], target.y_mm + shift_mm[1], 0.5)] * 150)
+
     def draw(self, targets, pressure=0.5, shift_mm=(0, 0)):
         """Straight lines from centre to centre, in steps of 2 mm."""
         centres = np.array([(target.x_mm, target.y_mm) for target in targets]) + shift_mm

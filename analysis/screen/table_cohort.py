@@ -67,7 +67,7 @@ def table_cohort(table: pd.DataFrame, roles: Roles) -> TableCohort:
     unused = {label, person, *(cells.column_named(table, name) for name in roles.ignore)}
     usable = cells.texts(table, label) != ""
     if cells.find_column(table, "validity"):  # as an export has
-        usable &= ~np.isin(cells.texts(table, "validity"), ("limited", "invalid"))
+        usable &= ~np.isin(cells.texts(table, "validity"), ("limited", "invalid", "review"))
     rows_given, table = len(table), table[usable]
     labels, has_controls, classes = _classes(table, label, roles.control)
     people = cells.categories(table, person) if person else table.index.to_numpy(str)

@@ -5,8 +5,10 @@ from typing import Literal, NamedTuple
 
 from trailpen.analysis.findings import NOTHING
 
-#: Stamps stored features and models. Raise it with any change to scoring or to a feature.
+#: Stamps models. Raise it when a feature changes its meaning, so that older models no longer fit.
 FEATURE_VERSION = 2
+#: Stamps stored scores and features. Raise it with any change to scoring or to a feature.
+SCORING_VERSION = 3
 
 #: What a feature is taken from. `process` needs a sheet as well as a trace.
 Family = Literal["person", "time", "count", "contact", "pressure", "motion", "process", "template"]
@@ -42,7 +44,7 @@ FEATURES = {
     "errors": Feature("Errors", "", 0, "count", "higher",
         "Excursions to a wrong target, and skips"),
     "pen_lifts": Feature("Pen lifts", "", 0, "count", "higher",
-        "Losses of contact for 100 ms or more"),
+        "Times that the pen left the paper for 100 ms or more"),
     "prompts_due": Feature("Prompts due", "", 0, "count", "higher",
         "Targets that took 30 s or more to reach"),
     "preparation_s": Feature("Preparation time", "s", 1, "contact", "higher",

@@ -1,61 +1,80 @@
-"""Whether a sheet seems to have moved, judged while the pen draws. It needs less proof than a final score."""
+"""Moments that can be read in two ways, and a reviewer's rulings on them."""
 
-from collections import deque
-from collections.abc import Sequence
+from collections.abc import Mapping
+from enum import IntEnum
+from typing import Literal, NamedTuple
 
-import numpy as np
+from trailpen.analysis.trail.sheet import Target
 
-from trailpen.analysis.trail.halts import Halt
-from trailpen.analysis.trail.placement import MATCH_MM, MOST_SHIFT_MM
-from trailpen.analysis.trail.route import REACH_MM
-from trailpen.analysis.trail.score import Score
-from trailpen.analysis.trail.sheet import Shapes, Sheet
+#: Each code stands for a question about one moment, which is answered yes or no.
+Code = Literal[
+    "wrong_target",  # Did the line go to this wrong target?
+    "near_miss",  # Did the line come near enough to this target?
+    "went_back",  # Did the pen go back to this target, so that the next error is a new one?
+    "lost_order",  # Is each wrong target of this long excursion an error of its own?
+    "took_up",  # Did the person only take up the route again at this target?
+    "line_drawn",  # Was the line to this target drawn?
+    "left_out",  # Is the test completed, though this target was left out?
+    "line_missing",  # Is the test completed, though the line to this target is missing?
+    "start",  # Does the test begin only here?
+    "lift",  # Was this light pen lifted?
+    "pointed_out",  # Was there an error where the examiner pointed one out?
+    "finish",  # Was the test finished here, though the tablet did not see it all?
+    "sheet_moved",  # Had the sheet moved?
+    "off_sheet",  # Is the drawing on another sheet, or no attempt at all?
+    "clock_lost_time",  # Is the time right, though the file's clock lost some?
+    "rescored",  # Does the new score stand, though the block was given under earlier rules?
+]
 
-_TURN = 0.1  # how far a turn of about 5 degrees moves the end of a stroke, as a share of its length
-_AGREE_MM = 4.0
-_SETTLED = 3
+
+class Verdict(IntEnum):
+    """How plainly the ink answers a question. Of several conditions that must all hold, take the least."""
+
+    NO = 0
+    UNLIKELY = 1
+    LIKELY = 2
+    YES = 3
+
+    @classmethod
+    def at_most(cls, value: float, yes: float, likely: float, unlikely: float) -> Verdict:
+        """Each limit is the greatest value that still earns its verdict."""
+        if value <= yes:
+            return cls.YES
+        if value <= likely:
+            return cls.LIKELY
+        return cls.UNLIKELY if value <= unlikely else cls.NO
+
+    @classmethod
+    def at_least(cls, value: float, yes: float, likely: float, unlikely: float) -> Verdict:
+        """Each limit is the least value that still earns its verdict."""
+        return cls.at_most(-value, -yes, -likely, -unlikely)
 
 
-class Doubt:
-    """Raised if the pen sets off from elsewhere, or draws a stroke of the route beside the route.
+class Question(NamedTuple):
+    code: Code
+    time_s: float
+    target: Target | None = None
 
-    It ends once the pen has halted on three targets in a row where they should be.
-    """
 
-    def __init__(self, sheet: Sheet) -> None:
-        route = Shapes(sheet.route)
-        self._route, self._radii_mm = route.points, route.radii_mm
-        self._everything = Shapes(sheet.targets)
-        self._places: deque[complex] = deque(maxlen=4)
-        self._seen = self._last_settled = self._settled = 0
-        self.seems_moved = False
+Rulings = Mapping[Question, bool]
 
-    def update(self, halts: Sequence[Halt], score: Score) -> None:
-        """`halts` are all so far."""
-        for halt in halts[self._seen :]:
-            if not self._places or abs(halt.point - self._places[-1]) > MATCH_MM / 2:
-                self._consider(halt.point, score)
-                self._places.append(halt.point)
-        self._seen = len(halts)
 
-    def _consider(self, place: complex, score: Score) -> None:
-        reached = len(score.reached)
-        offsets = place - self._route
-        if reached and abs(offsets[reached - 1]) <= 0.8 * self._radii_mm[reached - 1]:
-            if reached != self._last_settled:
-                self._settled = self._settled + 1 if reached == self._last_settled + 1 else 1
-                self._last_settled = reached
-                self.seems_moved &= self._settled < _SETTLED
-        elif reached and (np.abs(place - self._everything.points) <= 0.5 * self._everything.radii_mm).any():
-            return  # squarely on a wrong target, which is the person's doing
-        elif (not reached and score.start_s is not None) or self._is_beside_route(place, reached):
-            self.seems_moved, self._settled = True, 0
+class Judge:
+    """Answers questions by the reviewer's rulings, or else by the likelier reading."""
 
-    def _is_beside_route(self, place: complex, reached: int) -> bool:
-        near = slice(max(reached - 2, 0), reached + 3)
-        route, radii_mm = self._route[near], self._radii_mm[near]
-        now, before = (place - route)[1:], (np.array(self._places)[:, None] - route)[:, :-1]
-        alike = np.abs(now - before) <= _AGREE_MM + _TURN * np.abs(np.diff(route))
-        missed = (np.abs(now) > radii_mm[1:]) & (np.abs(before) > radii_mm[:-1])
-        clear = np.maximum(np.abs(now), np.abs(before)) > radii_mm[1:] + REACH_MM
-        return bool((alike & missed & clear & (np.abs(now) <= MOST_SHIFT_MM)).any())
+    def __init__(self, rulings: Rulings) -> None:
+        self._rulings = rulings
+        #: The doubtful questions that nobody has ruled on, each with the answer that was taken.
+        self.unsure: dict[Question, bool] = {}
+
+    @property
+    def has_rulings(self) -> bool:
+        return bool(self._rulings)
+
+    def holds(self, verdict: Verdict, question: Question) -> bool:
+        if question in self._rulings:
+            return self._rulings[question]
+        answer = verdict >= Verdict.LIKELY
+        if verdict in (Verdict.LIKELY, Verdict.UNLIKELY):
+            self.unsure[question] = answer
+        return answer

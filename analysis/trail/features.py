@@ -5,11 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from trailpen.analysis.trail.contact import true_contact
 from trailpen.analysis.trail.definitions import names_in
 from trailpen.analysis.trail.gaps import with_lifts
 from trailpen.analysis.trail.motion import PAUSE_MM_S, STEP_S, Motion, motion_of
 from trailpen.analysis.trail.process import process_features
-from trailpen.analysis.trail.score import Counts, Score
+from trailpen.analysis.trail.score import LAST_LINE_S, Counts, Score
 from trailpen.analysis.trail.sheet import Sheet
 from trailpen.analysis.trail.smoothness import mean_jerk_mm_s3, tremor_power_mm2
 from trailpen.analysis.trail.template import Figure, Recipe, figure_of
@@ -33,15 +34,18 @@ def counted_features(counts: Counts) -> BlockFeatures:
 
 def trace_features(trace: Trace, recipe: Recipe = "stable") -> BlockFeatures:
     """From first to last contact."""
-    trace = with_lifts(trace)
+    trace = true_contact(with_lifts(trace))
     start_s, end_s = trace.time_s[trace.down][[0, -1]].tolist() if trace.down.any() else (math.nan, math.nan)
     motion = motion_of(trace)
     return BlockFeatures(_pen_features(trace, motion, start_s, end_s), figure_of(motion, recipe))
 
 
 def block_features(trace: Trace, score: Score, sheet: Sheet, recipe: Recipe = "stable") -> BlockFeatures:
-    """Of a scored trace, over the time on the clock."""
-    motion = timed_motion(trace, score)
+    """Of a scored trace, over the time on the clock. One that is partly unseen gives only its counts."""
+    if score.partly_unseen:
+        return counted_features(score.counts)
+    trace = true_contact(trace)
+    motion = motion_of(trace.between(math.inf if score.start_s is None else score.start_s, score.end_s))
     measures = (
         counted_features(score.counts).measures
         | _pen_features(trace, motion, math.nan if score.start_s is None else score.start_s, score.end_s)
@@ -50,8 +54,12 @@ def block_features(trace: Trace, score: Score, sheet: Sheet, recipe: Recipe = "s
     return BlockFeatures(measures, figure_of(motion, recipe))
 
 
-def timed_motion(trace: Trace, score: Score) -> Motion:
-    return motion_of(trace.between(math.inf if score.start_s is None else score.start_s, score.end_s))
+def drawn_motion(trace: Trace, score: Score) -> Motion:
+    """From the start of the clock to the end of the last line, which goes on after the clock has stopped."""
+    trace = true_contact(trace)
+    is_lifted = ~trace.down & (trace.time_s > score.end_s)
+    end_s = trace.time_s[is_lifted].min(initial=score.end_s + LAST_LINE_S) if score.completed else score.end_s
+    return motion_of(trace.between(math.inf if score.start_s is None else score.start_s, end_s))
 
 
 def _pen_features(trace: Trace, motion: Motion, start_s: float, end_s: float) -> dict[str, float]:

@@ -1,8 +1,7 @@
 """Silences in a stroke. The pen may have rested, it may have been lifted, or samples may have been lost."""
 
-from typing import Any
-
 import numpy as np
+from numpy.typing import ArrayLike
 
 from trailpen.analysis.trail.trace import Trace
 
@@ -10,6 +9,8 @@ SILENCE_S = 0.1
 _HISTORY = 40  # samples, long enough to reach back past the fall in pressure before a lift
 _LIGHT = 0.35
 _UNSEEN_LIFT_S = 0.005
+#: A pen that comes back so late and so far away has drawn no line that we know of.
+_AWAY_S, _AWAY_MM = 0.4, 5.0
 
 
 class LiftFinder:
@@ -31,27 +32,26 @@ class LiftFinder:
         lifts = [at for at in silent.tolist() if at >= known - 1 and self._is_lift(trace, at)]
         if not lifts:
             return piece
-        lifted: dict[str, Any] = {
-            "time_s": trace.time_s[lifts] + _UNSEEN_LIFT_S,
-            "pressure": 0,
-            "down": False,
-        }
         rows = np.array(lifts) + 1 - known
-        return Trace(
-            *(np.insert(old, rows, lifted.get(name, np.nan), axis=0) for name, old in vars(piece).items())
+        lifted: tuple[ArrayLike, ...] = trace.time_s[lifts] + _UNSEEN_LIFT_S, np.nan, 0, False, np.nan
+        return Trace.of_columns(
+            np.insert(old, rows, new, 0) for old, new in zip(piece.columns, lifted, strict=True)
         )
 
     def _is_lift(self, trace: Trace, at: int) -> bool:
         if self._any_silence:
             return True
+        if trace.time_s[at + 1] - trace.time_s[at] >= _AWAY_S and _moved_mm(trace, at) > _AWAY_MM:
+            return True
         recent = trace[max(at + 1 - _HISTORY, 0) : at + 1]
         light = _LIGHT * recent.pressure.max()
-        return bool(trace.down[at + 1] and min(trace.pressure[at : at + 2]) < light and _has_moved(trace, at))
+        # Some tablets report changes only, and so fall silent under a resting pen, however light.
+        has_moved = _moved_mm(trace, at) > 0.2
+        return bool(trace.down[at + 1] and min(trace.pressure[at : at + 2]) < light and has_moved)
 
 
-def _has_moved(trace: Trace, at: int) -> bool:
-    """Some tablets report changes only, and so fall silent under a resting pen, however light."""
-    return bool(np.hypot(*(trace.xy_mm[at + 1] - trace.xy_mm[at])) > 0.2)
+def _moved_mm(trace: Trace, at: int) -> float:
+    return float(np.hypot(*(trace.xy_mm[at + 1] - trace.xy_mm[at])))
 
 
 def with_lifts(trace: Trace) -> Trace:

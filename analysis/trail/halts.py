@@ -1,161 +1,92 @@
-"""Where the pen stops or turns, found as the samples arrive and alike however they are batched."""
+"""Where the pen lands, stops, turns or lifts. None of this depends on the sheet."""
 
-import cmath
-import math
-from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
+from trailpen.analysis.trail.ink import Ink
 from trailpen.analysis.trail.trace import Floats, Points
 
-_Step = tuple[float, complex, Points]  # a bin: its time, its mean and its samples
+#: A turn is looked for between the line's last and next few millimetres, and measured over a few more.
+_FINDING_ARM_MM, _MEASURING_ARM_MM, _SHORTEST_ARM_MM = 6, 12.0, 2.5
+_LEAST_TURN = np.radians(25)
+_SAME_PLACE_MM = 2.5
 
-_BIN_S = 0.04
-#: A stop is staying within so many mm for so many seconds: closely for a steady hand, or more loosely
-#: once tremor is averaged out over _TREMOR_BINS (0.2 s).
-_STEADY, _SHAKY = (0.5, 0.12), (1.0, 0.2)
-_TREMOR_BINS = 5
-_HISTORY_BINS = 9  # enough for the tremor average over the longer span
-_NEW_STOP_MM = 1.5
-#: A crawl is a step between bins of at most so many mm, and of at most this share of a recent one.
-_CRAWL = (0.6, 0.25)
-#: A turn is a change of direction between the _ARM_MM before a point and the _ARM_MM after it.
-_TURN = math.radians(55)
-_ARM_MM = 8.0
-_STEP_MM = 1.0
-_MOST_STEPS_AN_ARM = 40
+_Rows = NDArray[np.intp]
 
 
 class Halt(NamedTuple):
-    known_s: float  # when the samples showed it
-    time_s: float  # when it happened
-    point: complex
-    #: The pen only slowed to a crawl.
-    is_brief: bool = False
+    #: Its first and last rows in the ink.
+    first: int
+    last: int
+    time_s: float
+    until_s: float
+    #: The change of direction; NaN where the stroke does not both come and go.
+    turn_deg: float
+    lands: bool
+    lifts: bool
+
+    @property
+    def middle(self) -> int:
+        return (self.first + self.last) // 2
 
 
-class HaltFinder:
-    """Takes the samples with the pen on the paper, in order of time."""
-
-    def __init__(self) -> None:
-        self._waiting = np.empty((0, 3))  # the samples of the bin that is still filling
-        self._stops, self._turns = _Stops(), _Turns()
-
-    def feed(self, time_s: Floats, xy_mm: Floats) -> list[Halt]:
-        samples = np.vstack([self._waiting, np.column_stack([time_s, xy_mm])])
-        starts = np.flatnonzero(np.diff(np.floor(samples[:, 0] / _BIN_S), prepend=-np.inf))
-        self._waiting = samples[starts[-1] :]
-        points, edges = samples[:, 1] + 1j * samples[:, 2], starts.tolist()
-        means = np.asarray(np.add.reduceat(points, starts)[:-1] / np.diff(starts), np.complex128)
-        halts: list[Halt] = []
-        for at, now_s, point, stopped_s, crawls in self._stops.add(samples[starts[1:] - 1, 0], means):
-            if crawls:
-                halts.append(Halt(now_s, now_s, point, is_brief=True))
-            if stopped_s < math.inf:
-                halts += [*self._turns.end(now_s, point), Halt(now_s, stopped_s, point)]
-            elif turn := self._turns.add(now_s, point, points[edges[at] : edges[at + 1]]):
-                halts.append(turn)
-        return halts
-
-    def lift(self) -> list[Halt]:
-        """The pen has left the paper, which is a stop at its last place."""
-        if not len(self._waiting):
-            return []
-        now_s, x, y = self._waiting[-1].tolist()
-        self._waiting, self._stops = self._waiting[:0], _Stops()
-        return [*self._turns.end(now_s, complex(x, y)), Halt(now_s, now_s, complex(x, y))]
+def halts_of(ink: Ink, is_over: bool) -> list[Halt]:
+    """In order of time. While the pen still draws, the end of the ink is one only if it stands there."""
+    if not len(ink):
+        return []
+    lands = np.diff(ink.stroke, prepend=-1) > 0
+    lifts = np.append(lands[1:], ink.ends_lifted)
+    halted = ink.standing | lands | lifts
+    halted[-1] |= is_over
+    line = _Line(ink, lands)
+    halted[line.corners(ink.along_mm[halted])] = True
+    joined = halted[:-1] & halted[1:] & ~lands[1:]
+    first = np.flatnonzero(halted & ~np.append(False, joined))
+    last = np.flatnonzero(halted & ~np.append(joined, False))
+    coming = line.arm(ink.along_mm[first], -_MEASURING_ARM_MM)
+    going = line.arm(ink.along_mm[last], _MEASURING_ARM_MM)
+    turn_deg = np.abs(np.angle(going * np.conj(-coming), deg=True))
+    columns = first, last, ink.time_s[first], ink.time_s[last], turn_deg, lands[first], lifts[last]
+    return [Halt(*halt) for halt in zip(*(column.tolist() for column in columns), strict=True)]
 
 
-class _Stops:
-    """Takes the pen's mean position in each bin of time."""
+class _Line:
+    """The steady line, with its places known by their length along it."""
 
-    def __init__(self) -> None:
-        self._time_s, self._points = np.zeros(_HISTORY_BINS), np.full(_HISTORY_BINS, np.nan, complex)
-        self._cell = complex(math.nan)
+    def __init__(self, ink: Ink, lands: NDArray[np.bool_]) -> None:
+        self._ink = ink
+        self._starts_mm = ink.along_mm[lands]
+        self._ends_mm = ink.along_mm[np.append(lands[1:], True)]
+        moves = np.diff(ink.along_mm, prepend=-1) > 0
+        self._along_mm, self._points = ink.along_mm[moves], ink.steady[moves]
 
-    def add(self, time_s: Floats, points: Points) -> Iterable[tuple[int, float, complex, float, bool]]:
-        """The bins in which the pen moves or stops anew.
+    def arm(self, along_mm: Floats, length_mm: float) -> Points:
+        """The way to the place so far ahead or back, drawn out to that length if the stroke ends sooner."""
+        stroke = np.searchsorted(self._starts_mm, along_mm, "right") - 1
+        end_mm = np.clip(along_mm + length_mm, self._starts_mm[stroke], self._ends_mm[stroke])
+        found_mm = np.abs(end_mm - along_mm)
+        scale = np.where(found_mm < _SHORTEST_ARM_MM, np.nan, abs(length_mm) / np.maximum(found_mm, 1))
+        return np.asarray((self._at(end_mm) - self._at(along_mm)) * scale)
 
-        Each has its index, time and place, since when the pen stands (or inf), and whether it crawls.
-        """
-        if not len(points):
-            return []
-        time_s, points = np.concatenate([self._time_s, time_s]), np.concatenate([self._points, points])
-        self._time_s, self._points = time_s[-_HISTORY_BINS:], points[-_HISTORY_BINS:]
-        centres = sum(_lagged(points, lag, _TREMOR_BINS - 1) for lag in range(_TREMOR_BINS)) / _TREMOR_BINS
-        now_s, now = time_s[_HISTORY_BINS:], points[_HISTORY_BINS:]
-        steady = _stays(time_s, points, *_STEADY, len(now))
-        shaky = _stays(time_s[_TREMOR_BINS - 1 :], np.asarray(centres), *_SHAKY, len(now))
-        places = np.where(shaky, np.asarray(centres)[-len(now) :], now)
-        stopped_s = np.where(shaky, now_s - _SHAKY[1], np.where(steady, now_s - _STEADY[1], math.inf))
-        cells = np.where(steady | shaky, (places / _NEW_STOP_MM).round(), np.nan)
-        is_new = cells != np.concatenate([[self._cell], cells[:-1]])
-        self._cell = cells[-1]
-        steps_mm = np.abs(np.diff(points))
-        step_mm, before_mm, earlier_mm = (_lagged(steps_mm, lag, _HISTORY_BINS - 1) for lag in (0, 1, 4))
-        crawls = (step_mm <= np.minimum(_CRAWL[0], _CRAWL[1] * earlier_mm)) & (step_mm < before_mm)
-        columns = np.arange(len(now)), now_s, places, stopped_s, crawls
-        return zip(*(column[is_new].tolist() for column in columns), strict=True)
+    def corners(self, taken_mm: Floats) -> _Rows:
+        """The rows at which the line bends most sharply, except beside the halts that are already known."""
+        along_mm, reach = np.arange(0, self._along_mm[-1], 1.0), _FINDING_ARM_MM
+        if not len(along_mm):
+            return np.empty(0, np.intp)
+        bend_mm = np.nan_to_num(np.abs(self.arm(along_mm, reach) + self.arm(along_mm, -reach)))
+        sharp = np.flatnonzero(bend_mm >= 2 * reach * np.sin(_LEAST_TURN / 2))
+        around_mm = sliding_window_view(np.pad(bend_mm, reach), 2 * reach + 1)[sharp]
+        corners_mm = along_mm[sharp[around_mm.argmax(axis=1) == reach]]
+        low, high = (np.searchsorted(taken_mm, corners_mm + side * _SAME_PLACE_MM) for side in (-1, 1))
+        return self._nearest_rows(corners_mm[low == high])
 
+    def _nearest_rows(self, along_mm: Floats) -> _Rows:
+        rows_mm = self._ink.along_mm
+        after = np.searchsorted(rows_mm, along_mm)
+        return np.asarray(after - (along_mm - rows_mm[after - 1] < rows_mm[after] - along_mm))
 
-def _lagged(values: NDArray[Any], lag: int, skipped: int) -> NDArray[Any]:
-    """For each value after the first `skipped`, the one `lag` places before it."""
-    return values[skipped - lag : len(values) - lag]
-
-
-def _stays(time_s: Floats, points: Points, reach_mm: float, span_s: float, count: int) -> NDArray[np.bool_]:
-    """For the last `count` points, whether the pen was within reach of each for the span before it."""
-    skipped = len(points) - count
-    stays = np.ones(count, bool)
-    for lag in range(1, round(span_s / _BIN_S) + 1):
-        # A tablet may fall silent while the pen rests, and then fewer bins cover the span.
-        covered = time_s[skipped:] - _lagged(time_s, lag - 1, skipped) >= span_s
-        stays &= covered | (np.abs(points[skipped:] - _lagged(points, lag, skipped)) <= reach_mm)
-    return stays
-
-
-class _Turns:
-    def __init__(self) -> None:
-        self._steps: list[_Step] = []
-        self._next = 0  # the first step whose forward arm is not drawn yet
-        self._bend: list[_Step] = []  # the run of steps at which the path turns
-        self._before = self._after = 0j
-
-    def add(self, now_s: float, point: complex, samples: Points) -> Halt | None:
-        steps = self._steps
-        if steps and abs(point - steps[-1][1]) < _STEP_MM:
-            return None
-        steps.append((now_s, point, samples))
-        self._next = max(self._next, len(steps) - _MOST_STEPS_AN_ARM)
-        while abs(point - (here := steps[self._next][1])) >= _ARM_MM:
-            before = self._arm_before(self._next)
-            self._next += 1
-            if before is not None and abs(cmath.phase((point - here) / (here - before))) >= _TURN:
-                self._before, self._after = self._before if self._bend else before, point
-                self._bend.append(steps[self._next - 1])
-            elif self._bend:
-                return self._apex(now_s)
-        return None
-
-    def end(self, now_s: float, point: complex) -> list[Halt]:
-        """The pen has stopped at `point`: the path starts afresh."""
-        self._after = point
-        halts = [self._apex(now_s)] if self._bend else []
-        self._steps, self._next = [], 0
-        return halts
-
-    def _arm_before(self, index: int) -> complex | None:
-        here = self._steps[index][1]
-        for earlier in range(index - 1, max(index - _MOST_STEPS_AN_ARM, -1), -1):
-            if abs((point := self._steps[earlier][1]) - here) >= _ARM_MM:
-                return point
-        return None
-
-    def _apex(self, now_s: float) -> Halt:
-        """Found among the samples, because the means cut a fast, sharp corner."""
-        corners = [(time_s, point) for time_s, _, samples in self._bend for point in samples.tolist()]
-        apex = max(corners, key=lambda corner: abs(corner[1] - self._before) + abs(corner[1] - self._after))
-        self._bend = []
-        return Halt(now_s, *apex)
+    def _at(self, along_mm: Floats) -> Points:
+        return np.asarray(np.interp(along_mm, self._along_mm, self._points), complex)

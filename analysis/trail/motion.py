@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trailpen.analysis.trail.clock import strokes
-from trailpen.analysis.trail.scorer import LIFT_S
+from trailpen.analysis.trail.contact import LIFT_S
 from trailpen.analysis.trail.trace import Floats, Points, Trace, runs
 
 STEP_S = 0.01

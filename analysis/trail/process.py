@@ -6,8 +6,8 @@ from itertools import pairwise
 import numpy as np
 
 from trailpen.analysis.trail.definitions import names_in
+from trailpen.analysis.trail.lines import NEAR_MM, REACH_MM
 from trailpen.analysis.trail.motion import STEP_S, Motion
-from trailpen.analysis.trail.route import NEAR_MM, REACH_MM
 from trailpen.analysis.trail.score import Score
 from trailpen.analysis.trail.sheet import Shapes, Sheet
 from trailpen.analysis.trail.trace import Floats
@@ -27,7 +27,7 @@ def process_features(motion: Motion, score: Score, sheet: Sheet) -> dict[str, fl
     latest = np.searchsorted(reached_at, samples, "right") - 1
     # A lifted pen counts as staying where it left the paper.
     held = motion.points[np.maximum.accumulate(np.where(motion.down[samples], samples, samples[0]))]
-    gaps_mm = Shapes(sheet.route).gaps_mm(np.column_stack([held.real, held.imag]), latest)
+    gaps_mm = Shapes(sheet.route).gaps_mm(held, latest)
     room_mm = np.array([NEAR_MM if reach.how == "near miss" else REACH_MM for reach in score.reached])
     away = gaps_mm > room_mm[latest]
     speed = np.nan_to_num(motion.speed_mm_s)

@@ -1,135 +1,347 @@
-"""The scoring rules: what each touch and halt of the pen means for its progress along the route."""
+"""The scoring rules: what each line means for the person's progress along the route."""
 
-from dataclasses import replace
+from dataclasses import dataclass, field
+from itertools import pairwise
+from typing import NamedTuple
 
-import numpy as np
+from trailpen.analysis.trail import evidence
+from trailpen.analysis.trail.doubt import Code, Judge, Question, Verdict
+from trailpen.analysis.trail.lines import NEAR_MM, Lines, Stay, Touch
+from trailpen.analysis.trail.progress import Progress
+from trailpen.analysis.trail.score import Reach
 
-from trailpen.analysis.trail.score import Mistake, Reach
-from trailpen.analysis.trail.sheet import Shapes, Sheet
+#: A line may sweep past so many targets in a row, without a halt, and still have gone to them.
+_MOST_SWEPT = 3
+#: Someone who goes back from further than this to a left-out target is not expected to draw it all again.
+_MOST_AHEAD = 4
 
-REACH_MM = 2.0
-NEAR_MM = 6.0
+
+class _Claim(NamedTuple):
+    """The pen has been to the due target, which counts only if it goes on from there."""
+
+    reach: Reach
+    row: int
+
+
+@dataclass
+class _Leg:
+    """What the pen has done since it was last on the last right target."""
+
+    first_row: int
+    #: It landed on the due target with no line, or crossed it while astray.
+    claim: _Claim | None = None
+    #: Its nearest stay beside the due target.
+    beside: Stay | None = None
+    #: Its stays at later targets of the route, and those of its stays that were errors.
+    ahead: list[Stay] = field(default_factory=list)
+    strays: list[Stay] = field(default_factory=list)
+    #: It crossed the last right target while astray, without a halt.
+    crossing: Touch | None = None
+
+    def has_strayed_since(self, row: int) -> bool:
+        return bool(self.strays) and self.strays[-1].row > row
 
 
 class RouteFollower:
-    """Targets are known by their index: the route from 0, then the distractors."""
+    """Takes the touches and stays of a test in order of time. Targets are known by their index."""
 
-    def __init__(self, sheet: Sheet, near_mm: float = NEAR_MM) -> None:
-        self._sheet, self._near_mm = sheet, near_mm
-        self._targets = sheet.route + sheet.distractors
-        self._shapes = Shapes(self._targets)
-        self._length = len(sheet.route)
-        self.reached: list[Reach] = []
-        self.mistakes: list[Mistake] = []
-        self._near_miss_s: float | None = None  # counts once the pen goes on to the next target
-        self._astray = False
-        self._ahead_s: dict[int, float] = {}  # later targets visited since the pen was last on course
-        self._halted_ahead: set[int] = set()
+    def __init__(self, lines: Lines, judge: Judge, first_row: int) -> None:
+        self._lines, self._judge = lines, judge
+        self._last = len(lines.sheet.route) - 1
+        self._leg = _Leg(first_row)
+        self.progress = Progress(lines.sheet)
+        #: The targets that the pen went to out of their turn.
+        self.out_of_turn: set[int] = set()
 
     @property
-    def completed(self) -> bool:
-        return len(self.reached) == self._length
+    def is_done(self) -> bool:
+        """While something is missing, the person may still go back from the last target."""
+        return self.progress.is_at_end and not self.progress.missing_lines
 
-    def touch(self, index: int, time_s: float) -> None:
-        """The pen has come within reach of a target on the route."""
-        if index == len(self.reached) + 1:
-            self._confirm_near_miss()
-        if index == len(self.reached):
-            self._reach(Reach(time_s))
-        elif index > len(self.reached):
-            self._ahead_s[index] = time_s if index not in self._halted_ahead else self._ahead_s[index]
-            self._check_skip(index)
+    def touch(self, touch: Touch) -> None:
+        progress = self.progress
+        if touch.target == progress.due + 1:
+            self._go_on_by_touch(touch)
+        if touch.target == progress.due:
+            self._arrive(touch)
+        elif touch.target == progress.due - 1 and progress.is_astray and not touch.lands:
+            self._leg.crossing = touch
 
-    def halt(self, point: complex, time_s: float) -> None:
-        """The pen has stopped or turned."""
-        if self.completed:
+    def stay(self, stay: Stay) -> None:
+        progress = self.progress
+        if stay.target <= min(progress.due + _MOST_SWEPT, self._last) and stay.gap_mm <= NEAR_MM:
+            while progress.due < stay.target and self._go_on_to(stay):
+                pass
+        if stay.target < progress.due:
+            self._stay_at_earlier(stay)
+        elif progress.is_at_end:
             return
-        gaps = self._shapes.gaps_mm(np.array([point.real, point.imag]))
-        nearest, due = int(gaps.argmin()), len(self.reached)
-        on_target = gaps[nearest] <= REACH_MM
-        if due + 1 < self._length and gaps[due + 1] <= NEAR_MM and gaps[due + 1] < gaps[due]:
-            self._confirm_near_miss()
-            due = len(self.reached)
-        if gaps[due] <= REACH_MM:
-            self._reach(Reach(time_s))
-        elif on_target and nearest > due:
-            self._go_astray(nearest, time_s)
-            self._halt_ahead(nearest, time_s)
-        elif gaps[due] <= self._near_mm and not on_target:
-            self._back_on_course(time_s)
-            self._near_miss_s = time_s
-        elif due and gaps[due - 1] <= NEAR_MM:
-            self._back_on_course(time_s)
-        elif gaps[nearest] <= NEAR_MM and nearest > due:
-            self._halt_ahead(nearest, time_s)
-
-    def slow(self, point: complex, time_s: float) -> None:
-        """The pen has all but stopped for an instant. That makes a near miss, but not an error."""
-        if not (self.completed or self._astray):
-            gaps = self._shapes.gaps_mm(np.array([point.real, point.imag]))
-            if gaps.argmin() == len(self.reached) and gaps.min() <= self._near_mm:
-                self._near_miss_s = time_s
-
-    def move_on(self, time_s: float) -> None:
-        """The examiner counts the due target as reached."""
-        if not self.completed:
-            self._reach(Reach(time_s, "moved on"))
-
-    def finish(self) -> None:
-        """The last target has no next one to confirm a near miss or a skip, so the end of the trace does."""
-        if len(self.reached) == self._length - 1:
-            self._confirm_near_miss()
-        elif self._length - 1 in self._halted_ahead:
-            self._check_skip(self._length - 1, at_end=True)
-
-    def _reach(self, reach: Reach) -> None:
-        latest_s = self.reached[-1].time_s if self.reached else reach.time_s  # a halt is known late
-        self.reached.append(replace(reach, time_s=max(reach.time_s, latest_s)))
-        self._back_on_course(reach.time_s)
-
-    def _back_on_course(self, time_s: float) -> None:
-        if self._astray:
-            self.mistakes[-1] = replace(self.mistakes[-1], corrected_s=time_s)
-        self._astray, self._near_miss_s = False, None
-        self._ahead_s, self._halted_ahead = {}, set()
-
-    def _confirm_near_miss(self) -> None:
-        if self._near_miss_s is not None:
-            self._reach(Reach(self._near_miss_s, "near miss"))
-
-    def _go_astray(self, index: int, time_s: float) -> None:
-        if not self._astray:
-            wrong, due = self._targets[index], self._targets[len(self.reached)]
-            other_set = wrong.shape != due.shape or wrong.label.isdigit() != due.label.isdigit()
-            shifts = other_set and self._sheet.part == "B"
-            self.mistakes.append(Mistake(time_s, "set-shifting" if shifts else "sequencing", wrong))
-        self._astray = True
-
-    def _halt_ahead(self, index: int, time_s: float) -> None:
-        if index < self._length:
-            self._ahead_s.setdefault(index, time_s)
-            self._halted_ahead.add(index)
-            self._check_skip(index)
-
-    def _check_skip(self, index: int, at_end: bool = False) -> None:
-        """Halts at the next two targets make a skip, as does passing through the next three.
-
-        At the trace's end, one halt is enough. A longer leap takes three.
-        """
-        due, first = len(self.reached), index
-        while self._ahead_s.get(first - 1, np.inf) < self._ahead_s[first]:
-            first -= 1
-        visited = range(first, index + 1)
-        halts = len(self._halted_ahead.intersection(visited))
-        if first == due + 1:
-            is_skip = len(visited) >= 3 or (len(visited) == 2 and halts >= (1 if at_end else 2))
+        elif stay.target == progress.due:
+            self._stay_at_due(stay)
         else:
-            is_skip = halts >= max(3, 0.7 * len(visited))  # a searching pen crosses many by chance
-        if not is_skip:
+            self._stay_at_wrong(stay)
+
+    def move_on(self, row: int, time_s: float) -> None:
+        """The examiner counts the due target as reached."""
+        if not self.progress.is_at_end:
+            self._reach(Reach(time_s, "moved on"), row)
+
+    def take_up(self, stay: Stay) -> None:
+        """The tablet finds the pen again at this stay, and saw none of the targets before it."""
+        while self.progress.due < stay.target:
+            self._reach(Reach(stay.time_s, "unseen"), stay.row)
+        self._reach(self._arrival(stay), stay.last_row)
+
+    def finish(self, row: int) -> None:
+        """The drawing ends at this row. The last target has no next one to show what the pen meant."""
+        progress, ahead = self.progress, self._leg.ahead
+        if ahead and ahead[-1].target == self._last and self._is_near_last(row):
+            self._leap_to(ahead[-1])
+        elif len(progress.earlier) > self._last and not (progress.is_at_end or progress.is_astray):
+            # The pen went back from the last target to make something good, and stopped there.
+            if self._holds(Verdict.LIKELY, "took_up", progress.reached[-1].time_s, progress.due):
+                for reach in progress.earlier[progress.due :]:
+                    progress.reach(reach)
+        elif progress.due == self._last - 1 and self._is_near_last(row):
+            self._count_near_miss(*self._nearness(row))
+        self.end_short(row)
+
+    def end_short(self, row: int) -> None:
+        """A pen that ends beside the last target, or has only landed on it, has reached it."""
+        if self.progress.due != self._last or not self._is_near_last(row):
             return
-        times_s = [self._ahead_s[place] for place in visited]
-        self._go_astray(first, times_s[0])
-        self.mistakes[-1] = replace(self.mistakes[-1], kind="skip", target=self._targets[due])
-        self._astray = False  # a skip is never corrected
-        for reach in [Reach(times_s[0], "skipped")] * (first - due) + [Reach(time_s) for time_s in times_s]:
-            self._reach(reach)
+        if self._leg.claim:
+            self._reach(*self._leg.claim)
+        elif self._leg.beside and self._leg.beside.last_row >= row:
+            self._count_near_miss(*self._nearness(row))
+        else:
+            nearest, gap_mm = self._lines.closest_pass(self._last, self._leg.first_row, row)
+            self._count_near_miss(evidence.stopped_short(gap_mm), nearest)
+
+    def _arrive(self, touch: Touch) -> None:
+        """The pen comes within reach of the due target."""
+        leg = self._leg
+        if (
+            leg.claim
+            and leg.claim.reach.how == "not drawn"
+            and not self._lines.goes_away(leg.claim.row, touch.row)
+        ):
+            return
+        if not self._is_drawn(touch.row):
+            leg.claim = _Claim(Reach(touch.time_s, "not drawn"), touch.row)
+        elif self.progress.is_astray and not (leg.crossing or leg.beside or touch.lands):
+            leg.claim = _Claim(Reach(touch.time_s), touch.row)
+        else:
+            self._reach(Reach(touch.time_s), touch.row)
+
+    def _stay_at_due(self, stay: Stay) -> None:
+        leg = self._leg
+        draws_on = not stay.lifts and self._lines.goes_away(stay.row, self._lines.stroke_end(stay.row))
+        if leg.claim and (leg.claim.reach.how == "hit" or draws_on):
+            self._reach(leg.claim.reach, stay.last_row)
+        elif not leg.beside or leg.beside.is_dot or stay.gap_mm < leg.beside.gap_mm - 1:
+            leg.beside = stay
+
+    def _go_on_by_touch(self, touch: Touch) -> None:
+        """The pen comes to the next target but one, perhaps only in passing. The due one may count now."""
+        leg = self._leg
+        if leg.claim and leg.claim.reach.how == "not drawn":
+            self._reach(*leg.claim)
+        elif leg.beside and not leg.has_strayed_since(leg.beside.row):
+            verdict, row = self._nearness(touch.row)
+            if verdict >= Verdict.LIKELY and not self._is_still_making_for_due(touch.row):
+                self._count_near_miss(verdict, row)
+
+    def _go_on_to(self, stay: Stay) -> bool:
+        """The pen halts at a later target. Returns whether it had been to the due one after all."""
+        leg, due = self._leg, self.progress.due
+        if leg.claim and stay.target == due + 1 and not leg.has_strayed_since(leg.claim.row):
+            row = leg.claim.row
+            self._reach(*leg.claim)
+        else:
+            verdict, row = self._nearness(stay.row)
+            if stay.target > due + 1 and verdict > Verdict.NO:
+                verdict = min(verdict, evidence.swept_past(self._lines, due + 1, row, stay.row)[0])
+            elif self._is_still_making_for_due(stay.row):
+                verdict = Verdict.NO
+            elif (verdict == Verdict.LIKELY or not leg.beside) and self._turns_back(stay):
+                verdict = min(verdict, Verdict.UNLIKELY)
+            if not self._count_near_miss(verdict, row):
+                return False
+        # Touches that came too early to count are taken again, now that their targets are due.
+        for touch in self._lines.touches:
+            if row < touch.row <= stay.row and touch.target == self.progress.due:
+                self._arrive(touch)
+        return True
+
+    def _nearness(self, row: int) -> tuple[Verdict, int]:
+        """Whether the line so far has made a near miss of the due target, and in which row."""
+        leg, due = self._leg, self.progress.due
+        found = Verdict.NO, row
+        if leg.beside and not leg.has_strayed_since(leg.beside.row):
+            found = evidence.stopped_short(leg.beside.gap_mm), leg.beside.closest.first
+        if found[0] < Verdict.YES and due and not self.progress.is_astray and row > leg.first_row:
+            swept = evidence.swept_past(self._lines, due, leg.first_row, row)
+            found = swept if swept[0] > found[0] else found
+        return found
+
+    def _count_near_miss(self, verdict: Verdict, row: int) -> bool:
+        time_s = float(self._lines.ink.time_s[row])
+        if not self._holds(verdict, "near_miss", time_s, self.progress.due):
+            return False
+        self._reach(Reach(time_s, "near miss" if self._is_drawn(row) else "not drawn"), row)
+        return True
+
+    def _turns_back(self, stay: Stay) -> bool:
+        """Whether the pen goes back from a later target, as it does after an error."""
+        return self._is_next(self.progress.due - 1, stay) or self._is_next(self.progress.due, stay)
+
+    def _is_still_making_for_due(self, row: int) -> bool:
+        """Whether the pen's next halt inside any target is in the due one."""
+        inside = (stay for stay in self._lines.stays if stay.last_row >= row and stay.gap_mm <= 0)
+        stay = next(inside, None)
+        return stay is not None and stay.target == self.progress.due
+
+    def _stay_at_earlier(self, stay: Stay) -> None:
+        """Going back to a target is no error. It ends an excursion, or takes up what was missing."""
+        progress, target = self.progress, stay.target
+        if stay.gap_mm > NEAR_MM:
+            return
+        is_there = self._lines.is_on_target(stay)
+        lacks_next = target + 1 < progress.due and progress.reached[target + 1].missing_lines > 0
+        if progress.reached[target].how == "skipped":
+            self._make_good(stay)
+        elif lacks_next and is_there and not stay.is_dot and not self._is_next(progress.due, stay):
+            progress.go_back(target + 1, stay.time_s)
+            self._leg = _Leg(stay.last_row)
+        elif progress.is_astray and target >= progress.due - 2:
+            # The last right target may have been crossed unawares, so the one before it does as well.
+            if self._holds(Verdict.YES if is_there else Verdict.LIKELY, "went_back", stay.time_s, target):
+                progress.come_back(stay.time_s)
+                self._leg = _Leg(stay.last_row)
+        elif is_there and target == progress.due - 1:
+            only_passes = self._leg.beside and self._is_next(progress.due + 1, stay)
+            if not only_passes:
+                self._leg = _Leg(stay.last_row)
+
+    def _make_good(self, stay: Stay) -> None:
+        """The pen halts at a target that it had left out."""
+        verdict, _ = evidence.went_to(self._lines, stay, min(self.progress.due, self._last))
+        draws_again = self._is_next(stay.target + 1, stay)
+        if draws_again and self._lines.is_on_target(stay) and not stay.is_dot:
+            verdict = max(verdict, Verdict.LIKELY)
+        is_long_ago = not draws_again and self.progress.due - stay.target > _MOST_AHEAD
+        if is_long_ago:
+            if self._holds(min(verdict, Verdict.LIKELY), "went_back", stay.time_s, stay.target):
+                self.progress.make_good(stay.target, stay.time_s)
+        elif self._holds(verdict, "went_back", stay.time_s, stay.target):
+            self.progress.go_back(stay.target, stay.time_s)
+            self._reach(self._arrival(stay), stay.last_row)
+
+    def _stay_at_wrong(self, stay: Stay) -> None:
+        leg = self._leg
+        verdict, halt = evidence.went_to(self._lines, stay, self.progress.due)
+        if self._holds(verdict, "wrong_target", stay.time_s, stay.target):
+            self._stray(stay, halt.time_s)
+        is_repeat = bool(leg.ahead) and leg.ahead[-1].target == stay.target
+        if stay.target <= self._last and stay.gap_mm <= NEAR_MM and not (stay.is_dot or is_repeat):
+            leg.ahead.append(stay)
+            for later in self._run_ahead():
+                self._leap_to(later)
+
+    def _stray(self, stay: Stay, time_s: float) -> None:
+        progress, leg, wrong = self.progress, self._leg, self._lines.targets[stay.target]
+        visited = {other.target for other in leg.strays}
+        # Two wrong targets are plainly one excursion. With more, in no order, each may be an error.
+        is_third = len(visited) >= 2 and stay.target not in visited
+        is_lost = is_third and stay.target - leg.strays[-1].target not in (1, 2)
+        if leg.crossing and self._holds(
+            Verdict.UNLIKELY, "went_back", leg.crossing.time_s, leg.crossing.target
+        ):
+            progress.come_back(leg.crossing.time_s)
+        elif is_lost and self._holds(Verdict.UNLIKELY, "lost_order", leg.strays[0].time_s):
+            progress.come_back(time_s)
+        progress.go_astray(wrong, time_s)
+        leg.strays.append(stay)
+        leg.crossing = None
+        self.out_of_turn.add(stay.target)
+
+    def _run_ahead(self) -> list[Stay]:
+        """The latest stays at later targets, if they show that the person carries on from there."""
+        leg = self._leg
+        last_two, last_three = leg.ahead[-2:], leg.ahead[-3:]
+        steps = [after.target - before.target for before, after in pairwise(last_three)]
+        if steps == [1, 1] or (self.progress.is_astray and len(steps) == 2 and set(steps) <= {1, 2}):
+            return last_three
+        has_strayed = any(stay in leg.strays for stay in last_two)
+        if steps[-1:] == [1] and has_strayed and all(map(self._lines.is_on_target, last_two)):
+            return last_two
+        return []
+
+    def _leap_to(self, stay: Stay) -> None:
+        """The person was not sent back, so scoring goes where they went."""
+        progress, beside = self.progress, self._leg.beside
+        if beside and progress.due + 1 < stay.target:
+            time_s = beside.closest.time_s
+            if self._holds(evidence.stopped_short(beside.gap_mm), "near_miss", time_s, progress.due):
+                progress.reach(Reach(time_s, "near miss"))
+        reaches = [*self._crossed_before(stay), self._arrival(stay)]
+        if missed := range(progress.due, stay.target + 1 - len(reaches)):
+            self._leave_out(missed, stay, reaches[0].time_s)
+        for reach in reaches:
+            self._reach(reach, stay.last_row)
+
+    def _crossed_before(self, stay: Stay) -> list[Reach]:
+        """The targets just before this one that the line ran through in their order, without a halt."""
+        crossed: list[Reach] = []
+        row = stay.row
+        for target in range(stay.target - 1, self.progress.due, -1):
+            touches = [
+                t for t in self._lines.touches if t.target == target and self._leg.first_row < t.row < row
+            ]
+            if not touches or touches[-1].lands:
+                break
+            row = touches[-1].row
+            crossed.insert(0, Reach(touches[-1].time_s))
+        return crossed
+
+    def _leave_out(self, missed: range, stay: Stay, time_s: float) -> None:
+        """Targets that were reached before the pen last went back are not left out."""
+        progress = self.progress
+        earlier = progress.earlier[missed.start : missed.stop]
+        is_old_ground = len(earlier) == len(missed) and not all(reach.missing_lines for reach in earlier)
+        if is_old_ground and self._holds(Verdict.LIKELY, "took_up", stay.time_s, stay.target):
+            progress.forgive()
+        else:
+            progress.go_astray(self._lines.targets[stay.target], stay.time_s)
+            progress.carry_on()
+        for place in range(len(missed)):
+            was_reached = place < len(earlier) and earlier[place].how != "skipped"
+            progress.reach(earlier[place] if was_reached else Reach(time_s, "skipped"))
+
+    def _arrival(self, stay: Stay) -> Reach:
+        touch = self._lines.touch_of(stay)
+        return Reach(touch.time_s) if touch else Reach(stay.closest.time_s, "near miss")
+
+    def _reach(self, reach: Reach, row: int) -> None:
+        self.progress.reach(reach)
+        self.progress.come_back(reach.time_s)
+        self._leg = _Leg(row)
+
+    def _is_drawn(self, row: int) -> bool:
+        """Whether ink leads to the due target. The first target needs none."""
+        leg = self._leg
+        start = leg.strays[-1].last_row if leg.strays else leg.first_row
+        verdict = evidence.was_drawn(self._lines, start, row) if self.progress.due else Verdict.YES
+        return self._holds(verdict, "line_drawn", float(self._lines.ink.time_s[row]), self.progress.due)
+
+    def _is_next(self, target: int, stay: Stay) -> bool:
+        after = self._lines.stay_after(stay)
+        return after is not None and after.target == target
+
+    def _is_near_last(self, row: int) -> bool:
+        return evidence.stopped_short(self._lines.closest_pass(self._last, row, row)[1]) > Verdict.NO
+
+    def _holds(self, verdict: Verdict, code: Code, time_s: float, target: int | None = None) -> bool:
+        named = None if target is None else self._lines.targets[target]
+        return self._judge.holds(verdict, Question(code, time_s, named))

@@ -5,10 +5,17 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Literal
 
+from trailpen.analysis.trail.doubt import Question
 from trailpen.analysis.trail.sheet import Target
 
 PROMPT_S = 30.0
 _FIRST_MINUTE_S = 60.0
+#: A test can be completed with so many lines missing. A target that is left out lacks two.
+MOST_MISSING_LINES = 2
+#: Two times that differ by no more than this count as the same.
+SAME_TIME_S = 0.25
+#: The clock stops at the rim of the last target. The line may go on into it for this long.
+LAST_LINE_S = 1.5
 
 Kind = Literal["set-shifting", "sequencing", "skip"]
 KINDS: tuple[Kind, ...] = ("set-shifting", "sequencing", "skip")
@@ -25,12 +32,21 @@ class Conduct:
     #: When the due target was moved on, and when an error was pointed out.
     moved_on_s: tuple[float, ...] = ()
     pointed_out_s: tuple[float, ...] = ()
+    #: When the clock was stopped by hand, because the person had finished.
+    finished_s: float | None = None
+    #: When the tablet lost the pen, and when it had it back: infinite if it never did.
+    unseen_s: tuple[tuple[float, float], ...] = ()
 
 
 @dataclass(frozen=True)
 class Reach:
     time_s: float
-    how: Literal["hit", "near miss", "skipped", "moved on", "added"] = "hit"
+    #: `skipped` was left out, `not drawn` has no line to it, and `unseen` was passed without the tablet.
+    how: Literal["hit", "near miss", "skipped", "not drawn", "unseen", "moved on", "added"] = "hit"
+
+    @property
+    def missing_lines(self) -> int:
+        return {"skipped": 2, "not drawn": 1}.get(self.how, 0)
 
 
 @dataclass(frozen=True)
@@ -55,6 +71,25 @@ class Counts:
     pen_lifts: int | None
     prompts_due: int | None
 
+    def differences(self, other: Counts) -> list[str]:
+        """The names of the fields in which the two disagree."""
+        names = [name for name, value in vars(self).items() if value != vars(other)[name]]
+        if self.completion_s is not None and other.completion_s is not None:
+            is_same_time = abs(self.completion_s - other.completion_s) <= SAME_TIME_S
+            return [name for name in names if not (name == "completion_s" and is_same_time)]
+        return names
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """A moment with a second reading that would change a count or the time."""
+
+    question: Question
+    #: The answer on which the score rests.
+    answer: bool
+    #: The counts on the other answer; None if the attempt would then not count.
+    other: Counts | None
+
 
 @dataclass(frozen=True)
 class Score:
@@ -73,10 +108,50 @@ class Score:
     sheet_moved: bool = False
     #: False for a scribble, or a drawing on another sheet.
     follows_sheet: bool = True
+    #: Too much of the route is missing for the test to be completed.
+    lacks_lines: bool = False
+    #: The examiner's key stopped the clock.
+    hand_timed: bool = False
+    #: From each loss of the pen until its place on the route was known again, or else until the end.
+    unseen_s: tuple[tuple[float, float], ...] = ()
+    doubts: tuple[Doubt, ...] = ()
+
+    @property
+    def is_at_end(self) -> bool:
+        return len(self.reached) == self.route_length
 
     @property
     def completed(self) -> bool:
-        return len(self.reached) == self.route_length and self.follows_sheet
+        return self.is_at_end and self.follows_sheet and not self.lacks_lines
+
+    @property
+    def partly_unseen(self) -> bool:
+        """Then lifts, prompts and the pen's measures are not known."""
+        return self.hand_timed or bool(self.unseen_s)
+
+    @property
+    def is_route_lost(self) -> bool:
+        """The tablet lost the pen, and has not seen it on the route since."""
+        return bool(self.unseen_s) and self.unseen_s[-1][1] >= self.end_s and not self.is_at_end
+
+    @property
+    def left_out(self) -> int:
+        return sum(reach.how == "skipped" for reach in self.reached)
+
+    @property
+    def counted_reaches(self) -> list[Reach]:
+        """Once too much is missing, only the targets that a line went to count as reached."""
+        return [reach for reach in self.reached if not (self.lacks_lines and reach.missing_lines)]
+
+    @property
+    def needs_review(self) -> list[str]:
+        """The code of each doubt."""
+        return [doubt.question.code for doubt in self.doubts]
+
+    @property
+    def time_in_doubt(self) -> bool:
+        counts = self.counts
+        return any(not d.other or "completion_s" in counts.differences(d.other) for d in self.doubts)
 
     @property
     def elapsed_s(self) -> float:
@@ -107,27 +182,32 @@ class Score:
 
     @property
     def prompts_s(self) -> list[float]:
-        return [due_s + PROMPT_S for due_s, until_s in self.due_spans_s if until_s - due_s >= PROMPT_S]
+        spans_s = [] if self.partly_unseen else self.due_spans_s
+        return [due_s + PROMPT_S for due_s, until_s in spans_s if until_s - due_s >= PROMPT_S]
 
     @property
     def counts(self) -> Counts:
         completion_s = round(self.elapsed_s, 3) if self.completed else None
-        return Counts(
-            completion_s, len(self.reached), len(self.mistakes), self.pen_lifts, len(self.prompts_s)
-        )
+        lifts, prompts = (None, None) if self.partly_unseen else (self.pen_lifts, len(self.prompts_s))
+        return Counts(completion_s, len(self.counted_reaches), len(self.mistakes), lifts, prompts)
 
     @property
     def first_minute_targets(self) -> int | None:
-        """None if the block was stopped within its first minute."""
-        if self.start_s is None or (self.elapsed_s < _FIRST_MINUTE_S and not self.completed):
+        """None if the block was stopped within its first minute, or was partly unseen."""
+        is_cut_short = self.elapsed_s < _FIRST_MINUTE_S and not self.completed
+        if self.start_s is None or is_cut_short or self.partly_unseen:
             return None
-        return sum(reach.time_s <= self.start_s + _FIRST_MINUTE_S for reach in self.reached)
+        return sum(reach.time_s <= self.start_s + _FIRST_MINUTE_S for reach in self.counted_reaches)
 
     def summary(self) -> dict[str, object]:
         ways, kinds = [reach.how for reach in self.reached], [mistake.kind for mistake in self.mistakes]
+        spans_s = [] if self.partly_unseen else self.due_spans_s[: len(self.reached)]
         return {
             "completed": self.completed,
             **vars(self.counts),
+            "left_out": self.left_out,
+            "needs_review": self.needs_review,
+            "doubts": [self._described(doubt) for doubt in self.doubts],
             "sheet_moved": self.sheet_moved,
             "follows_sheet": self.follows_sheet,
             "set_shifting_errors": kinds.count("set-shifting"),
@@ -138,5 +218,15 @@ class Score:
             "moved_on": ways.count("moved on"),
             "first_minute_targets": self.first_minute_targets,
             "early_start": self.early_start,
-            "target_times_s": [round(end - start, 3) for start, end in self.due_spans_s[: len(self.reached)]],
+            "hand_timed": self.hand_timed,
+            "target_times_s": [round(end - start, 3) for start, end in spans_s],
+        }
+
+    def _described(self, doubt: Doubt) -> dict[str, object]:
+        code, time_s, target = doubt.question
+        return {
+            "code": code,
+            "after_start_s": round(time_s - (self.start_s or 0), 3),
+            "target": target and target.label,
+            "other_reading": doubt.other and vars(doubt.other),
         }

@@ -1,24 +1,27 @@
-"""Scoring a whole trace, on the sheet where it really lay."""
+"""The one scorer, for the live view and for stored traces: a score, and the doubts about it."""
 
-from collections.abc import Iterable, Iterator
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from trailpen.analysis.trail.contact import contact_of
+from trailpen.analysis.trail.doubt import Judge, Question, Rulings, Verdict
+from trailpen.analysis.trail.fit import find_move, follows_sheet
 from trailpen.analysis.trail.gaps import with_lifts
-from trailpen.analysis.trail.halts import Halt
-from trailpen.analysis.trail.placement import LEAST_MATCHES, MATCH_MM, distinct_places, find_placement
-from trailpen.analysis.trail.route import NEAR_MM, REACH_MM
-from trailpen.analysis.trail.score import Conduct, Score
-from trailpen.analysis.trail.scorer import Scorer
-from trailpen.analysis.trail.sheet import Shapes, Sheet
-from trailpen.analysis.trail.trace import Points, Trace
+from trailpen.analysis.trail.halts import halts_of
+from trailpen.analysis.trail.ink import ink_of
+from trailpen.analysis.trail.lines import Lines
+from trailpen.analysis.trail.reading import Reading
+from trailpen.analysis.trail.score import Conduct, Doubt, Score
+from trailpen.analysis.trail.sheet import Sheet
+from trailpen.analysis.trail.trace import Trace
 
 _NO_EXAMINER = Conduct()
-_LEAST_INK_MM = 250.0
-_FIT_MM = 1.0  # how far a fitted position may be out, which must not turn a near miss into an error
-_LEAST_MET = 4
-_LEAST_GAIN = 3  # in targets, for believing that a sheet slipped midway
+#: Each doubt costs a reading. Settling these brings up any others.
+_MOST_DOUBTS = 12
+#: No hand moves so far so fast, out of a slow line.
+_LEAP_MM, _LEAP_MM_S = 15.0, 1500.0
 
 
 @dataclass(frozen=True)
@@ -26,96 +29,105 @@ class ScoredTrace:
     #: In the sheet's own coordinates, so turned and shifted if the sheet had moved.
     trace: Trace
     score: Score
-    halts: list[Halt]
 
 
 def score_trace(
     trace: Trace, sheet: Sheet, conduct: Conduct = _NO_EXAMINER, end_s: float | None = None
 ) -> ScoredTrace:
-    """Scores the trace as aligned, unless it clearly follows the route on a shifted or turned sheet."""
-
-    def run(trace: Trace, moved: bool) -> ScoredTrace:
-        scorer = Scorer(sheet, NEAR_MM + _FIT_MM * moved)
-        scorer.feed(trace, conduct.moved_on_s)
-        scorer.finish()
-        return ScoredTrace(trace, replace(scorer.score(conduct, end_s), sheet_moved=moved), scorer.halts)
-
-    best = aligned = run(with_lifts(trace), moved=False)
-    for points, gain in _other_readings(aligned, sheet):
-        moved = run(aligned.trace.at(points), moved=True)
-        # A scribble reaches targets too, but with as many errors.
-        credible = _met(moved.score) - len(moved.score.mistakes) / 2 >= _LEAST_MET and _follows(moved, sheet)
-        # A slip midway also passes for half as large a move throughout, which leaves many near misses.
-        closer = best is not aligned and _met(moved.score, near=False) >= _met(best.score, near=False) + gain
-        if credible and _met(moved.score) >= _met(best.score) + (0 if closer else gain):
-            best = moved
-    return best if _follows(best, sheet) else replace(best, score=replace(best.score, follows_sheet=False))
+    """Scores a finished trace."""
+    return Scorer(trace, sheet, conduct, end_s).scored({})
 
 
-def recognise(scored: ScoredTrace, sheets: Iterable[Sheet]) -> str | None:
-    """The name of the sheet, if any, on whose route the pen halted."""
-    places = distinct_places(scored.halts)
-    for sheet in sheets:
-        on_route = np.abs(places[:, None] - Shapes(sheet.route).points) <= MATCH_MM
-        visited = on_route.any(axis=0).sum()
-        if visited >= LEAST_MATCHES and on_route.any(axis=1).mean() > 0.6:
-            return sheet.name
-    return None
+class Scorer:
+    """Reads a trace as far as it goes. While the pen still draws, `is_over` is false."""
 
+    def __init__(
+        self, trace: Trace, sheet: Sheet, conduct: Conduct, now_s: float | None = None, is_over: bool = True
+    ) -> None:
+        self._resets_s, self._trace = trace.resets_s, with_lifts(trace)
+        self._conduct, self._is_over = conduct, is_over
+        last_s = float(self._trace.time_s[-1]) if len(trace) else 0.0
+        self._now_s = last_s if now_s is None else max(now_s, last_s)
+        self._contact = contact_of(self._trace, self._now_s)
+        is_lost = any(math.isinf(back_s) for _, back_s in conduct.unseen_s)
+        ink = ink_of(self._contact, last_s if is_lost else self._now_s)
+        self.tapped = Lines(ink, halts_of(ink, is_over), sheet)
+        self._first = Judge({})
+        self._as_tapped = self._read(self.tapped, self._first)
+        self._move = find_move(self.tapped, self._as_tapped, lambda lines: self._read(lines, Judge({})))
 
-def _other_readings(aligned: ScoredTrace, sheet: Sheet) -> Iterator[tuple[Points, int]]:
-    """The trace's points had the sheet lain elsewhere throughout, or slipped midway, and the gain needed."""
-    route, centre = Shapes(sheet.route).points, complex(*sheet.page_mm) / 2
-    if placement := find_placement(distinct_places(aligned.halts), route, centre):
-        yield placement.undo(aligned.trace.points), 0
-    settled, since_s = _last_settled(aligned, route)
-    later = distinct_places([halt for halt in aligned.halts if halt.time_s > since_s])
-    if settled and (placement := find_placement(later, route[settled:], centre)):
-        points = aligned.trace.points
-        yield np.where(aligned.trace.time_s > since_s, placement.undo(points), points), _LEAST_GAIN
+    @property
+    def likeliest(self) -> Score:
+        """The score with no doubts weighed, which is all that the live view needs."""
+        return self._decide(Judge({}))
 
+    @property
+    def has_halted(self) -> bool:
+        """Whether the pen is off the paper, or stands."""
+        ink = self.tapped.ink
+        return ink.ends_lifted or bool(ink.standing[-1])
 
-def _last_settled(scored: ScoredTrace, route: Points) -> tuple[int, float]:
-    """How many targets lay where they should, and when the pen last halted on one of them."""
-    settled, since_s = 0, -np.inf
-    times_s = np.array([halt.time_s for halt in scored.halts])
-    points = np.array([halt.point for halt in scored.halts], complex)
-    spans_s = scored.score.due_spans_s
-    for at, (due_s, _) in enumerate(spans_s[: len(scored.score.reached)]):
-        until_s = spans_s[at + 1][1] if at + 1 < len(spans_s) else np.inf
-        on_it = (np.abs(points - route[at]) <= MATCH_MM) & (times_s >= due_s) & (times_s <= until_s)
-        if on_it.any():
-            settled, since_s = at + 1, float(times_s[on_it].max())
-        elif at >= settled + 2:
-            break
-    return settled, since_s
+    @property
+    def off_since_s(self) -> float:
+        """Since when the pen has been lifted; infinite if it is not."""
+        return self._contact.off_since_s
 
+    def lines_of(self, score: Score) -> Lines:
+        """The lines on the sheet where that score takes it to lie."""
+        return self._move.lines if self._move and score.sheet_moved else self.tapped
 
-def _met(score: Score, near: bool = True) -> int:
-    return sum(reach.how == "hit" or (near and reach.how == "near miss") for reach in score.reached)
+    def on_sheet(self, has_moved: bool) -> Trace:
+        """The trace in the sheet's own coordinates, if the sheet has moved or if it has not."""
+        if not (has_moved and self._move):
+            return self._trace
+        return self._trace.at(self._move.undo(self._trace.time_s, self._trace.points))
 
+    def scored(self, rulings: Rulings) -> ScoredTrace:
+        """The score, given a reviewer's rulings.
 
-def _follows(scored: ScoredTrace, sheet: Sheet) -> bool:
-    """A person who follows the sheet, however badly, halts on its shapes or joins them with little ink."""
-    trace, score = scored.trace, scored.score
-    route, reached = Shapes(sheet.route), len(score.reached)
-    places = distinct_places(scored.halts)
-    xy_mm = np.column_stack([places.real, places.imag])[:, None]
-    gaps_mm = Shapes(sheet.route + sheet.distractors).gaps_mm(xy_mm)
-    if len(places) >= 3 and (gaps_mm.min(axis=1) <= REACH_MM).mean() > 0.6:
-        return True
-    # Any long line passes through three targets in order somewhere, so the places leapt over earn nothing.
-    met = np.flatnonzero([reach.how != "skipped" for reach in score.reached])
-    visited = (gaps_mm[:, met].min(axis=0, initial=np.inf) <= NEAR_MM).sum()
-    ink_mm = _ink_mm(trace.between(-np.inf, score.end_s))
-    joined_mm = np.abs(np.diff(route.points, append=route.points[-1]))[met].sum()
-    deliberate = reached >= 4 and visited >= 0.7 * reached and len(score.mistakes) < reached / 2
-    direct = len(met) >= reached / 2 and ink_mm < 2.5 * joined_mm
-    return bool(ink_mm < _LEAST_INK_MM or direct or (deliberate and ink_mm < 8 * joined_mm))
+        A doubt stands only if reading its moment the other way changes a count or the time.
+        """
+        score = self._decide(judge := Judge(rulings))
+        doubts = [
+            Doubt(question, True, None) for question in self._lost_time(score) if question not in rulings
+        ]
+        unsure = sorted(judge.unsure, key=lambda question: question.time_s)
+        if not score.follows_sheet:
+            unsure = [question for question in unsure if question.code in ("off_sheet", "sheet_moved")]
+        for question in unsure[: 3 * _MOST_DOUBTS]:
+            answer = judge.unsure[question]
+            other = self._decide(Judge({**rulings, question: not answer}))
+            if score.counts.differences(other.counts) or score.follows_sheet != other.follows_sheet:
+                doubts.append(Doubt(question, answer, other.counts if other.follows_sheet else None))
+            if len(doubts) == _MOST_DOUBTS:
+                break
+        return ScoredTrace(self.on_sheet(score.sheet_moved), replace(score, doubts=tuple(doubts)))
 
+    def _decide(self, judge: Judge) -> Score:
+        move = self._move
+        if move and not judge.holds(move.verdict, Question("sheet_moved", move.seen_s)):
+            move = None
+        lines = move.lines if move else self.tapped
+        if move or judge.has_rulings:
+            score = replace(self._read(lines, judge), sheet_moved=move is not None)
+        else:
+            score = self._as_tapped
+            judge.unsure |= self._first.unsure
+        is_off = Verdict.NO if not self._is_over or follows_sheet(lines, score) else Verdict.LIKELY
+        return replace(score, follows_sheet=not judge.holds(is_off, Question("off_sheet", self._now_s)))
 
-def _ink_mm(trace: Trace) -> float:
-    """In steps of 0.2 s, which leaves out tremor."""
-    coarse = trace[np.diff(np.floor(trace.time_s / 0.2), prepend=np.nan) != 0]
-    steps_mm = np.abs(np.diff(coarse.points))[coarse.down[:-1] & coarse.down[1:]]
-    return float(steps_mm[steps_mm > 3].sum())
+    def _read(self, lines: Lines, judge: Judge) -> Score:
+        return Reading(lines, self._contact.losses, self._conduct, judge, self._now_s, self._is_over).score()
+
+    def _lost_time(self, score: Score) -> list[Question]:
+        """The first moment on the clock at which it was set back, or stood while the pen went elsewhere."""
+        if score.start_s is None or not score.completed:
+            return []
+        trace = self._contact.trace
+        time_s, steps_mm = trace.time_s[trace.down], np.abs(np.diff(trace.points[trace.down]))
+        around_mm = np.pad(steps_mm, 1)
+        leaps = steps_mm > np.maximum(_LEAP_MM, 8 * np.maximum(around_mm[:-2], around_mm[2:]))
+        leaps &= steps_mm > _LEAP_MM_S * np.diff(time_s)
+        moments_s = sorted([*self._resets_s, *time_s[1:][leaps].tolist()])
+        on_clock_s = [moment_s for moment_s in moments_s if score.start_s < moment_s <= score.end_s]
+        return [Question("clock_lost_time", moment_s) for moment_s in on_clock_s[:1]]

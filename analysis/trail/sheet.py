@@ -25,12 +25,12 @@ class Target(BaseModel):
 
 
 class Anchor(NamedTuple):
-    """A spot to tap when aligning: a printed cross, or else the centre of a target."""
+    """A spot to tap when aligning: a cross on the cover page, over a mark or else over a target."""
 
     x_mm: float
     y_mm: float
     #: A cross has a letter, because a number in a corner could be taken for a target.
-    letter: str = ""
+    letter: str
     target: Target | None = None
 
 
@@ -74,7 +74,7 @@ class Sheet(BaseModel):
         left, corners = list(self.targets), []
         for x, y in ((-1, -1), (1, -1), (1, 1), (-1, 1))[: len(left)]:
             corners.append(left.pop(int(np.argmax([x * t.x_mm + y * t.y_mm for t in left]))))
-        return tuple(Anchor(target.x_mm, target.y_mm, target=target) for target in corners)
+        return tuple(Anchor(t.x_mm, t.y_mm, letter, t) for letter, t in zip("abcd", corners, strict=False))
 
     @property
     def quick_anchors(self) -> tuple[Anchor, ...]:
@@ -86,6 +86,10 @@ class Sheet(BaseModel):
         """The same for two sheets exactly if a person would draw the same thing on them."""
         layout = [(t.label, t.shape, t.x_mm, t.y_mm, t.radius_mm, t.order) for t in self.targets]
         return hashlib.sha256(repr(sorted(layout, key=repr)).encode()).hexdigest()[:16]
+
+    def name_of(self, target: Target) -> str:
+        """Its label, with its shape where the sheet has each number twice."""
+        return f"{target.shape} {target.label}" if self.distractors else target.label
 
     @property
     def title(self) -> str:
@@ -109,8 +113,10 @@ class Shapes:
         self._half_box, self._rounding = self.radii_mm * square, self.radii_mm * ~square
 
     def gaps_mm(
-        self, xy_mm: NDArray[np.float64], which: int | slice | NDArray[np.intp] = slice(None)
+        self, points: NDArray[np.complex128], which: int | slice | NDArray[np.intp] = slice(None)
     ) -> NDArray[np.float64]:
-        """The distance from points to the outlines of the targets `which`, pair by pair; 0 inside."""
-        beyond = np.maximum(np.abs(xy_mm - self.centres_mm[which]) - self._half_box[which, None], 0)
-        return np.asarray(np.maximum(np.hypot(beyond[..., 0], beyond[..., 1]) - self._rounding[which], 0))
+        """The distance from points to the outlines of the targets `which`, pair by pair; negative inside."""
+        offsets, half_box = points - self.points[which], self._half_box[which]
+        x, y = np.abs(offsets.real) - half_box, np.abs(offsets.imag) - half_box
+        outside = np.sqrt(np.maximum(x, 0) ** 2 + np.maximum(y, 0) ** 2)
+        return np.asarray(outside + np.minimum(np.maximum(x, y), 0) - self._rounding[which])

@@ -1,9 +1,9 @@
 """A block's pen data, in millimetres and seconds."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,25 +23,40 @@ class Trace:
     down: NDArray[np.bool_]
     #: The device's own clock, in any unit and from any origin; NaN if it has none.
     ticks: Floats
+    #: When a file's clock was set back, so that an unknown time is missing there. Pieces do not keep it.
+    resets_s: tuple[float, ...] = ()
 
     @classmethod
-    def of(cls, time_s: Floats, xy_mm: Floats, pressure: Floats) -> Self:
-        """As in a file, where a pressure of 0 is a lifted pen."""
-        return cls(time_s, xy_mm, pressure, pressure > 0, np.full(len(time_s), np.nan))
+    def of(cls, time_s: Floats, xy_mm: Floats, pressure: Floats, resets_s: tuple[float, ...] = ()) -> Self:
+        """As in a file, where a pressure of 0 is a lifted pen, and NaN is contact of unknown pressure."""
+        return cls(time_s, xy_mm, pressure, pressure != 0, np.full(len(time_s), np.nan), resets_s)
+
+    @classmethod
+    def of_columns(cls, columns: Iterable[NDArray[Any]]) -> Self:
+        time_s, xy_mm, pressure, down, ticks = columns
+        return cls(time_s, xy_mm, pressure, down, ticks)
+
+    @classmethod
+    def empty(cls) -> Self:
+        return cls.of(np.empty(0), np.empty((0, 2)), np.empty(0))
 
     @classmethod
     def joined(cls, pieces: Sequence[Self]) -> Self:
-        return cls(*map(np.concatenate, zip(*(vars(piece).values() for piece in pieces), strict=True)))
+        return cls.of_columns(map(np.concatenate, zip(*(piece.columns for piece in pieces), strict=True)))
 
     def __len__(self) -> int:
         return len(self.time_s)
 
     def __getitem__(self, rows: slice | NDArray[np.bool_]) -> Self:
-        return type(self)(*(column[rows] for column in vars(self).values()))
+        return self.of_columns(column[rows] for column in self.columns)
+
+    @property
+    def columns(self) -> tuple[NDArray[Any], ...]:
+        return self.time_s, self.xy_mm, self.pressure, self.down, self.ticks
 
     @property
     def points(self) -> Points:
-        return np.asarray(self.xy_mm[:, 0] + 1j * self.xy_mm[:, 1], np.complex128)
+        return np.ascontiguousarray(self.xy_mm, np.float64).view(np.complex128)[:, 0]
 
     def at(self, points: Points) -> Self:
         return replace(self, xy_mm=np.column_stack([points.real, points.imag]))

@@ -148,7 +148,8 @@ class _Merger:
             ((data,),) = self.bundle.run("SELECT data FROM chunks WHERE block_id = ?", block_id)
             if len(data) != theirs["samples"] * SAMPLE.itemsize:
                 raise ValueError(block_id)
-            self._add("blocks", theirs)
+            # A bundle of format 2 holds no scores, and its blocks were given under the earlier rules.
+            self._add("blocks", {"earlier_score": theirs["setup"] and "{}", **theirs})
             db.put("chunks", {"block_id": block_id, "first_sample": 0, "data": data})
         latest = get_block(self.study, block_id).review
         for review in self.bundle.run("SELECT * FROM reviews WHERE block_id = ? ORDER BY rowid", block_id):

@@ -23,6 +23,11 @@ from trailpen.drivers.errors import DeviceError
 if TYPE_CHECKING:
     from trailpen.app.recording.recorder import Recorder
 
+_NEWS = {
+    "silent": "The tablet has fallen silent. Check the pen and the cable.",
+    "moved": "The sheet seems to have moved. It is scored where it lies now.",
+}
+
 
 def record(
     folder: StudyOption,
@@ -82,14 +87,7 @@ def _wait_for(recorder: Recorder) -> None:
     told = None
     while not recorder.wait(0.2):
         recorder.take_ink()
-        live = recorder.live
-        news = (
-            recorder.write_fault
-            or (live.silent_s and "The tablet has fallen silent. Check the pen and the cable.")
-            or (
-                live.seems_moved
-                and "The sheet seems to have moved. Press Ctrl+C when the person has finished."
-            )
-        )
+        cue = recorder.cue
+        news = recorder.write_fault or (cue and _NEWS.get(cue.kind))
         if news and news != told:
             tell(told := news)

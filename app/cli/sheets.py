@@ -32,7 +32,7 @@ def sheets(
     ] = None,
     overwrite: OverwriteOption = False,
 ) -> None:
-    """Write a test's four sheets as a PDF to print."""
+    """Write a test's four sheets and their cover page as a PDF to print."""
     from trailpen.analysis.trail.catalogue import built_in_sheets
     from trailpen.app.files.disk import write_whole
     from trailpen.app.files.sheets import find_sheet

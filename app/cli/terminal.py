@@ -126,6 +126,7 @@ def print_result(result: VisitResult) -> None:
     print_json(
         {
             "participant": result.participant.code,
+            "needs_review": result.to_review,
             "started_at": result.visit.started_at,
             "form": result.visit.form,
             "conditions": result.visit.conditions,

@@ -12,7 +12,6 @@ from trailpen.app.cli.terminal import (
     open_study,
     print_json,
 )
-from trailpen.app.errors import InputError
 
 ReasonOption = Annotated[
     str | None,
@@ -141,61 +140,3 @@ def stopwatch(
         block_id = type_block(study, visit.id, sheet, counts, parse_reason(stopped))
         summary = score_block(study, get_block(study, block_id)).summary()
     print_json({"participant": code} | summary)
-
-
-def review(
-    folder: StudyOption,
-    code: ParticipantOption,
-    block: Annotated[int, typer.Option(min=1, help="Its place in the visit, from 1.")],
-    number: VisitOption = None,
-    accept: Annotated[bool, typer.Option("--accept", help="Accept the score as it stands.")] = False,
-    reject_error: Annotated[list[int] | None, typer.Option(metavar="N")] = None,
-    reject_target: Annotated[list[int] | None, typer.Option(metavar="N")] = None,
-    add_error: Annotated[list[float] | None, typer.Option(metavar="SECONDS")] = None,
-    kind: Annotated[
-        str, typer.Option(help="Of added errors: set-shifting, sequencing or skip.")
-    ] = "sequencing",
-    add_target: Annotated[list[float] | None, typer.Option(metavar="SECONDS")] = None,
-    start: Annotated[float | None, typer.Option(metavar="SECONDS")] = None,
-    end: Annotated[float | None, typer.Option(metavar="SECONDS")] = None,
-    valid: Annotated[bool | None, typer.Option("--valid/--invalid", help="Whether it may count.")] = None,
-    stopped: ReasonOption = None,
-    reason: Annotated[str, typer.Option(help="Why the score is changed.")] = "",
-) -> None:
-    """List a block's events, or accept or correct its score."""
-    from trailpen.app.operations.finding import find_visit
-    from trailpen.app.operations.reviews import Reviewing
-    from trailpen.app.operations.stopwatch import parse_reason
-    from trailpen.app.study.blocks import blocks_of
-
-    with open_study(folder) as study:
-        blocks = blocks_of(study, find_visit(study, code, number).id)
-        if block > len(blocks):
-            raise InputError(f"That visit has no block {block}, only {len(blocks)}. See `trailpen results`.")
-        draft = Reviewing(study, blocks[block - 1])
-        for rejected, numbers in (("error", reject_error), ("target", reject_target)):
-            for place in sorted(set(numbers or ()), reverse=True):
-                draft.reject(rejected, place)
-        for edit, times_s in (
-            (draft.move_start, [start]),
-            (draft.add_target, add_target),
-            (draft.move_end, [end]),
-        ):
-            for time_s in sorted(time_s for time_s in times_s or () if time_s is not None):
-                edit(time_s)
-        for time_s in add_error or ():
-            draft.add_error(time_s, kind)
-        draft.valid = draft.valid if valid is None else valid
-        draft.stop_reason = parse_reason(stopped) or draft.stop_reason
-        if accept or draft.is_changed:
-            draft.save(reason)
-    events = [event._asdict() | {"time_s": round(event.time_s, 3)} for event in draft.events]
-    print_json(draft.scored.summary() | {"events": events})
-
-
-def agreement(folder: StudyOption) -> None:
-    """Report how often reviewed and automatic scores agree."""
-    from trailpen.app.operations import reviews
-
-    with open_study(folder) as study:
-        print_json(vars(reviews.agreement(study)))

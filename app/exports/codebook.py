@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from importlib.metadata import version
 
 from trailpen.analysis.trail.catalogue import TESTS
-from trailpen.analysis.trail.definitions import FEATURE_VERSION
+from trailpen.analysis.trail.definitions import FEATURE_VERSION, SCORING_VERSION
 from trailpen.app.exports.columns import OLDEST_YEARS, Column, Row, Table
 from trailpen.app.exports.dataset import Dataset
 from trailpen.app.notice import NOTICE, SIMULATED
@@ -20,11 +20,17 @@ _IDENTIFIED = "IDENTIFIED: it holds names, IDs, dates and notes, and links them 
 
 
 def versions() -> dict[str, str | int]:
-    return {"trailpen": version("trailpen"), "features": FEATURE_VERSION, "study_format": FORMAT}
+    return {
+        "trailpen": version("trailpen"),
+        "features": FEATURE_VERSION,
+        "scoring": SCORING_VERSION,
+        "study_format": FORMAT,
+    }
 
 
 def made_by() -> str:
-    return "Trailpen {trailpen}, feature version {features}, study format {study_format}".format(**versions())
+    parts = "feature version {features}, scoring version {scoring}, study format {study_format}"
+    return f"Trailpen {version('trailpen')}, {parts.format(**versions())}"
 
 
 def codebook(tables: Iterable[Table]) -> Table:
@@ -46,8 +52,9 @@ def about(data: Dataset) -> list[str]:
         _IDENTIFIED if data.identified else _PSEUDONYMISED,
         *([f"{SIMULATED}. Visits that are so: {simulated}."] if simulated else []),
         "The wide table has a row for each visit, with the first valid attempt at each part. The long table "
-        "has a row for each block. Scores are the reviewed ones where there was a review. An unfinished "
-        "block has no times. What is not known is left empty. The codebook describes every column.",
+        "has a row for each block. Scores are the reviewed ones where there was a review, and those "
+        "that still need one are marked. An unfinished block has no times. What is not known is left empty. "
+        "The codebook describes every column.",
         NOTICE,
     ]
 

@@ -90,9 +90,9 @@ VISIT = [
     SIMULATED,
     Column("examiner", "Examiner", "The account that began the visit", "text", identifies=True),
     Column("note", "Note", "The examiner's note", "text", identifies=True),
-    _coded("validity", "Validity", "A limited or invalid visit gets no norms and no screen", {
+    _coded("validity", "Validity", "A visit that is limited, invalid or under review gets no screen", {
         "valid": "valid", "incomplete": "part A or B not given", "limited": "limited by a condition",
-        "invalid": "a part has no valid attempt"}),
+        "invalid": "a part has no valid attempt", "review": "a part's score needs review"}),
 ]
 #: A table has those of these that any of its visits has.
 OPTIONAL = [
@@ -113,9 +113,11 @@ ATTEMPT = [
         "finished": "finished", "time": "stopped for time", "cognitive": "the person could not do it",
         "unfinished": "stopped for another reason", "invalid": "not valid"}),
     Column("limit_s", "Limit that ran out", "The completion time is longer than this", unit="s"),
-    Column("targets_reached", "Targets reached", "The furthest place on the route", worse="lower"),
+    Column("targets_reached", "Targets reached",
+        "The furthest place on the route; if much is missing, the targets with a line", worse="lower"),
     Column("sheet", "Sheet", "A built-in sheet's name, or own- and the fingerprint of its layout", "text"),
     _coded("scoring", "Scoring", "Where the score comes from", ("automatic", "reviewed", "stopwatch")),
+    _flag("needs_review", "Needs review", "A doubt about the score is open, so its values may still change"),
 ]
 BLOCK_KEYS = [
     PARTICIPANT,
@@ -135,9 +137,11 @@ FROM_SUMMARY = [
     _flag("early_start", "Early start", "The pen set off before the signal, which started the clock"),
     Column("set_shifting_errors", "Set-shifting errors", "Errors to the wrong series or shape"),
     Column("sequencing_errors", "Sequencing errors", "Errors within the right series or shape"),
-    Column("skips", "Skips", "Targets that were left out"),
+    Column("skips", "Skips", "Errors that left out a target and were never made good"),
+    Column("left_out", "Targets left out", "Those that were never made good"),
+    _flag("hand_timed", "Timed by hand", "The examiner stopped the clock, and not the pen"),
     Column("self_corrected_errors", "Self-corrected errors", "Put right before they were pointed out"),
-    Column("near_misses", "Near misses", "Targets that count as reached from within 6 mm"),
+    Column("near_misses", "Near misses", "Targets that count as reached from within 10 mm"),
     Column("moved_on", "Targets moved on", "Targets that the examiner passed over"),
     Column("first_minute_targets", "Targets in the first minute", "Empty if it was stopped sooner"),
     Column("errors_pointed_out", "Errors pointed out", "By the examiner"),

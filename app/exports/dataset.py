@@ -18,7 +18,7 @@ from trailpen.app.exports.selection import Selection
 from trailpen.app.operations.measuring import measures_of, person_at
 from trailpen.app.operations.results import shown_features
 from trailpen.app.operations.scores import counted
-from trailpen.app.operations.screening import study_templates, why_withheld
+from trailpen.app.operations.screening import parts_to_review, study_templates, why_withheld
 from trailpen.app.progress import Progress, part_of
 from trailpen.app.study.measures import Measures
 from trailpen.app.study.participants import Participant
@@ -145,7 +145,9 @@ def _visit_row(person: Participant, visit: Visit, blocks: Sequence[Measures], id
         {"age_years": age_years, "education_years": education_years, "female": female}
         | contrasts(*((role in counting and counting[role].completion_s) or math.nan for role in "ab"))
     )
-    if why_withheld(visit, blocks):
+    if parts_to_review([block.outcome for block in blocks]) and not visit.limited_by:
+        row["validity"] = "review"
+    elif why_withheld(visit, blocks):
         row["validity"] = "limited" if visit.limited_by else "invalid"
     else:
         row["validity"] = "valid" if {"a", "b"} <= counting.keys() else "incomplete"
@@ -174,6 +176,7 @@ def _attempt(block: Measures) -> Row:
         "outcome": "invalid" if not outcome.valid else ended if outcome.completion_s is None else "finished",
         "sheet": _sheet_name(summary["sheet"], outcome.sheet),
         "scoring": "reviewed" if summary["reviewed"] else scoring,
+        "needs_review": int(outcome.needs_review),
     }
 
 

@@ -1,6 +1,7 @@
 """The sheet with its ink. Ink is painted once, onto a kept image, so a frame's cost does not grow with it."""
 
 import math
+from itertools import compress
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, QSize, Qt
@@ -14,7 +15,7 @@ from trailpen.app.operations.scores import ScoredBlock
 from trailpen.app.recording.tracing import surface_mm
 from trailpen.app.render import colours
 from trailpen.app.render.ink import InkPainter
-from trailpen.app.render.sheet import outline, paint_marks, paint_mistakes, paint_sheet
+from trailpen.app.render.sheet import outline, paint_labels_over_ink, paint_marks, paint_mistakes, paint_sheet
 
 _RING_MM = 2.2
 _MARK_RING_MM = 6.0
@@ -43,7 +44,8 @@ class Canvas(QWidget):
         self._sheet, self._size_mm, self._blank = sheet, size_mm, blank
         self._ink: list[Trace] = []
         self._image = QPixmap()
-        self._progress: tuple[int, tuple[Mistake, ...], bool] = (0, (), False)
+        #: Which targets before the due one were reached; the errors; whether to ring the due one.
+        self._progress: tuple[tuple[bool, ...], tuple[Mistake, ...], bool] = ((), (), False)
         self._spot: tuple[float, float] | None = None
         self._cursor: QPointF | None = None
         self.update()
@@ -77,14 +79,15 @@ class Canvas(QWidget):
         return self._to_pixels().inverted()[0].map(pixel)
 
     def show_score(self, score: Score | None, live: bool) -> None:
-        progress = (len(score.reached), score.mistakes, live) if score else (0, (), False)
+        drawn = tuple(reach.how not in ("skipped", "unseen") for reach in score.reached) if score else ()
+        progress = (drawn, score.mistakes, live) if score else ((), (), False)
         if progress != self._progress:
             self._progress = progress
             self.update()
 
-    def show_spot(self, spot_mm: tuple[float, float] | None) -> None:
-        """Rings the spot to tap next."""
-        self._spot = spot_mm
+    def show_spot(self, spot_mm: tuple[float, float] | None, radius_mm: float = _MARK_RING_MM) -> None:
+        """Rings a spot: the one to tap next, or the one in doubt."""
+        self._spot, self._spot_radius_mm = spot_mm, radius_mm
         self.update()
 
     def add_ink(self, trace: Trace) -> None:
@@ -109,11 +112,13 @@ class Canvas(QWidget):
             self._paint_image()
         with QPainter(self) as painter:
             painter.drawPixmap(0, 0, self._image)
+        if self._sheet:
+            with self.painter_in_mm(self) as painter:
+                area_mm = self._to_pixels().inverted()[0].mapRect(QRectF(event.rect()))
+                self._paint_progress(painter, self._sheet, area_mm)
+            with QPainter(self) as painter:
+                painter.drawPixmap(0, 0, self._labels)
         with self.painter_in_mm(self) as painter:
-            if self._sheet:
-                self._paint_progress(
-                    painter, self._sheet, self._to_pixels().inverted()[0].mapRect(QRectF(event.rect()))
-                )
             if self._cursor is not None:
                 painter.setPen(QPen(QColor(colours.TEXT), 0.4))
                 painter.drawEllipse(self._cursor, _CURSOR_MM, _CURSOR_MM)
@@ -136,6 +141,11 @@ class Canvas(QWidget):
         self._image = QPixmap(self.size() * ratio)
         self._image.setDevicePixelRatio(ratio)
         self._image.fill(QColor(colours.BACKGROUND))
+        self._labels = QPixmap(self._image)
+        self._labels.fill(Qt.GlobalColor.transparent)
+        if self._sheet and not self._blank:
+            with self.painter_in_mm(self._labels) as painter:
+                paint_labels_over_ink(painter, self._sheet.targets, QColor(colours.TEXT))
         self._ink_painter = InkPainter(1 / (self._to_pixels().m11() * ratio))
         self._ink = [Trace.joined(self._ink)] if self._ink else []
         with self.painter_in_mm(self._image) as painter:
@@ -148,10 +158,11 @@ class Canvas(QWidget):
                 self._ink_painter.paint(painter, trace)
 
     def _paint_progress(self, painter: QPainter, sheet: Sheet, area_mm: QRectF) -> None:
-        reached, mistakes, live = self._progress
+        drawn, mistakes, live = self._progress
+        reached = len(drawn)
         tint = QColor(colours.REACHED)
         tint.setAlpha(50)
-        for target in sheet.route[:reached]:
+        for target in compress(sheet.route, drawn):
             if area_mm.intersects(_area(target)):
                 painter.fillPath(outline(target), tint)
         paint_mistakes(painter, mistakes)
@@ -159,7 +170,7 @@ class Canvas(QWidget):
         if live and reached < len(sheet.route):
             painter.drawPath(outline(sheet.route[reached], _RING_MM))
         if self._spot:
-            painter.drawEllipse(QPointF(*self._spot), _MARK_RING_MM, _MARK_RING_MM)
+            painter.drawEllipse(QPointF(*self._spot), self._spot_radius_mm, self._spot_radius_mm)
 
     def _cursor_area(self) -> QRectF:
         reach = QPointF(_CURSOR_MM + 1, _CURSOR_MM + 1)

@@ -12,6 +12,7 @@ from trailpen.app.gui.imports.pen_dialog import import_pen
 from trailpen.app.gui.imports.table_dialog import import_table
 from trailpen.app.gui.merge_dialog import MergeDialog
 from trailpen.app.gui.review.agreement import AgreementDialog
+from trailpen.app.gui.review.waiting import WaitingDialog
 from trailpen.app.gui.sheets.settings import PrintDialog, SettingsDialog
 from trailpen.app.gui.sheets.teach import TeachDialog
 from trailpen.app.gui.workspace import Workspace
@@ -45,6 +46,12 @@ def fill_file_menu(menu: QMenu, space: Workspace) -> None:
 
 def fill_study_menu(menu: QMenu, space: Workspace) -> None:
     study, tr = space.study, space.tr
+
+    def list_reviews() -> None:
+        dialog = WaitingDialog(space, study, space.jobs)
+        dialog.finished.connect(space.reload)
+        dialog.open()
+
     _add(
         menu,
         space,
@@ -56,6 +63,7 @@ def fill_study_menu(menu: QMenu, space: Workspace) -> None:
             "Ctrl+T",
             lambda: TeachDialog(space, study, space.test.pens).open(),
         ),
+        ("names", tr("Scores to &review…"), "Ctrl+R", list_reviews),
         ("enter", tr("Scoring &agreement…"), "Ctrl+G", lambda: AgreementDialog(space, study).open()),
         ("set up", tr("&Settings…"), "Ctrl+,", lambda: SettingsDialog(space, study).then(space.reload)),
     )

@@ -93,7 +93,8 @@ def key_button(key: str, text: str, action: Callable[[], object], role: str = ""
     """Its key works while it is on show, and does not repeat when held."""
     widget = button(text, action, role)
     widget.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-    QShortcut(QKeySequence(key), widget, widget.click).setAutoRepeat(False)
+    for name in ("Return", "Enter") if key == "Enter" else (key,):  # the main key, and the number pad's
+        QShortcut(QKeySequence(name), widget, widget.click).setAutoRepeat(False)
     return widget
 
 

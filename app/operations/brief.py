@@ -9,6 +9,7 @@ from trailpen.analysis.screen.model import Reason
 from trailpen.analysis.screen.scope import KIND_TEXTS
 from trailpen.analysis.statistics.mmse.person import band, mmse_profile
 from trailpen.analysis.trail.definitions import ALL_FEATURES, ROLE_TITLES, VISIT_FEATURES
+from trailpen.app.operations.doubts import question_text
 from trailpen.app.operations.models import mix_text, model_title
 from trailpen.app.operations.results import VisitResult
 from trailpen.app.operations.scores import ScoredBlock
@@ -40,26 +41,45 @@ def validity(result: VisitResult) -> Section:
         if not did
     ]
     noted += [f"Examiner's note: {result.visit.note}"] if result.visit.note else []
-    if result.why_withheld:
-        return Section("Not valid: no norms and no screen", [result.why_withheld, *noted])
+    if result.visit.limited_by:
+        return Section("Not valid: no norms and no screen", [result.why_withheld or "", *noted])
     remarks = [
         f"{part.scored.block.sheet.title}: {' '.join(said)}"
         for part in result.parts.values()
         if (said := part.scored.remarks(part.counts))
     ]
-    tries = sum(not block.counts and not block.scored.block.sheet.practice for block in result.blocks)
+    shown = [part.scored for part in result.parts.values()]
+    others = [b for b in result.blocks if not any(b.scored is scored for scored in shown)]
+    tries = sum(not block.scored.block.sheet.practice for block in others)
     remarks += [f"Other attempts, which do not count: {tries}."] if tries else []
+    if result.to_review:
+        titles = " and ".join(ROLE_TITLES[role] for role in result.to_review)
+        return Section(f"Needs review: {titles}", [*_questions(result), *remarks, *noted])
+    if result.why_withheld:
+        has_valid_part = any(part.counts for part in result.parts.values())
+        heading = (
+            "Only one part is valid: no screen" if has_valid_part else "Not valid: no norms and no screen"
+        )
+        return Section(heading, [*remarks, *noted])
     lacking = " and ".join(ROLE_TITLES[role] for role in "ab" if role not in result.parts)
     return Section(f"Incomplete: {lacking} not given" if lacking else "Valid test", [*remarks, *noted])
+
+
+def _questions(result: VisitResult) -> list[str]:
+    """The first open doubt of each block."""
+    lines = []
+    for scored in result.doubtful:
+        more = f" Further doubts: {len(scored.doubts) - 1}." if len(scored.doubts) > 1 else ""
+        lines.append(f"{scored.block.sheet.title}: {question_text(scored.block, scored.doubts[0])}{more}")
+    return lines
 
 
 def scores(result: VisitResult) -> Section:
     found, lines = result.comparison, []
     for role, part in result.parts.items():
         standing = f", {found.standings[role].text}" if role in found.standings else ""
-        lines.append(
-            f"{part.scored.block.sheet.title}: {part.scored.time_text}{standing}{_counts(part.scored)}"
-        )
+        time = "time withheld until reviewed" if part.scored.time_in_doubt else part.scored.time_text
+        lines.append(f"{part.scored.block.sheet.title}: {time}{standing}{_counts(part.scored)}")
     if not math.isnan(result.contrasts["b_over_a"]):
         texts = (f"{VISIT_FEATURES[n].label}: {_amount(n, value)}" for n, value in result.contrasts.items())
         lines.append("; ".join(texts))
@@ -70,9 +90,8 @@ def scores(result: VisitResult) -> Section:
 def screen(result: VisitResult) -> Section:
     found = result.screen
     if found is None:
-        return Section(
-            "No screen", ["The test was not valid." if result.why_withheld else result.why_no_screen or ""]
-        )
+        is_limited = bool(result.visit.limited_by)
+        return Section("No screen", ["The test was not valid." if is_limited else result.why_no_screen or ""])
     forest, (_, verdict, reasons) = found.forest, found.prediction
     chances = " · ".join(f"{label_text(label)} {_percent(p)}" for label, p in found.probabilities.items())
     lines = [chances, *(_reason(reason, result) for reason in reasons)]
@@ -159,7 +178,10 @@ def _counts(scored: ScoredBlock) -> str:
     if counts and not scored.completed and counts.targets_reached is not None:
         text += f"; {counts.targets_reached} of {len(scored.block.sheet.route)} targets"
     if counts and counts.errors is not None:
-        text += f"; {counts.errors} error{'s' * (counts.errors != 1)}"
+        if any(doubt.other and doubt.other.errors != counts.errors for doubt in scored.doubts):
+            text += "; errors withheld until reviewed"
+        else:
+            text += "; 1 error" if counts.errors == 1 else f"; {counts.errors} errors"
     return text
 
 

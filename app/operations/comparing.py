@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -38,7 +38,7 @@ class Comparison:
     approximate: bool
     standings: dict[str, Standing]
     why_no_norm: str | None
-    #: Up to this visit, without those that a condition limited.
+    #: Up to this visit, without those that a condition limited or whose time is in doubt.
     history: dict[str, list[Timed]]
     #: Since the visit before, where enough controls were retested on the same two sheets.
     changes: dict[str, Change]
@@ -53,7 +53,8 @@ def compare(
 ) -> Comparison:
     visits = visits_of(study, participant.id)
     earlier = visits[: [other.id for other in visits].index(visit.id) + 1]
-    history = {role: found[participant.id] for role, found in _times(study, earlier, progress, True).items()}
+    own_times = _times(study, earlier, progress, lambda outcome: not outcome.time_in_doubt)
+    history = {role: found[participant.id] for role, found in own_times.items()}
     history = {role: times for role, times in history.items() if times}
     today = {
         role: t[-1].outcome for role, t in history.items() if t[-1].visit.id == visit.id and not withheld
@@ -126,11 +127,14 @@ class _Controls:
     @cached_property
     def _times(self) -> dict[str, dict[str, list[Timed]]]:
         visits = [v for v in all_visits(self.study, CONTROLS) if v.participant_id != self.patient.id]
-        return _times(self.study, visits, self.progress, self.study.is_demo)
+        return _times(self.study, visits, self.progress, self._may_count)
+
+    def _may_count(self, outcome: Outcome) -> bool:
+        return not outcome.needs_review and (self.study.is_demo or not outcome.simulated)
 
 
 def _times(
-    study: Study, visits: Sequence[Visit], progress: Progress, with_simulated: bool
+    study: Study, visits: Sequence[Visit], progress: Progress, is_wanted: Callable[[Outcome], bool]
 ) -> dict[str, dict[str, list[Timed]]]:
     """By role and then by participant, in the order of the visits."""
     visits = [visit for visit in visits if not visit.limited_by]
@@ -138,6 +142,6 @@ def _times(
     found: dict[str, dict[str, list[Timed]]] = {role: defaultdict(list) for role in "ab"}
     for visit in visits:
         for role, outcome in counted(outcomes[visit.id]).items():
-            if role in found and (with_simulated or not outcome.simulated):
+            if role in found and is_wanted(outcome):
                 found[role][visit.participant_id].append(Timed(visit, outcome))
     return found

@@ -66,11 +66,12 @@ def person_at(participant: Participant, visit: Visit) -> Person:
 
 
 def case_of(participant: Participant, visit: Visit, blocks: Iterable[Measures]) -> Case:
+    """A block that needs review is left out."""
     features = {measures.outcome: measures.features for measures in blocks}
     parts = {
         role: Part(found, outcome.sheet, outcome.tablet)
         for role, outcome in counted(features).items()
-        if (found := features[outcome])
+        if (found := features[outcome]) and not outcome.needs_review
     }
     return Case(*person_at(participant, visit), parts)
 

@@ -8,7 +8,7 @@ from functools import cache, partial
 from trailpen.analysis.screen.case import contrasts
 from trailpen.analysis.statistics.norm import NormScore
 from trailpen.analysis.trail.definitions import FEATURES
-from trailpen.analysis.trail.features import timed_motion
+from trailpen.analysis.trail.features import drawn_motion
 from trailpen.analysis.trail.motion import Motion
 from trailpen.analysis.trail.template import Recipe, template_features
 from trailpen.app.errors import StudyError
@@ -20,6 +20,7 @@ from trailpen.app.operations.screening import (
     Screen,
     Templates,
     best_forest,
+    parts_to_review,
     screen_by,
     study_templates,
     why_withheld,
@@ -55,8 +56,10 @@ class VisitResult:
     motions: dict[str, Motion]
     contrasts: dict[str, float]
     simulated: bool
-    #: Why neither norms nor a screen apply.
+    #: Why no screen applies. A limiting condition withholds the norms too.
     why_withheld: str | None
+    #: The roles of the parts whose scores have open doubts.
+    to_review: list[str]
     comparison: Comparison
     screen: Screen | None
     why_no_screen: str | None
@@ -66,6 +69,12 @@ class VisitResult:
     @property
     def parts(self) -> dict[str, BlockResult]:
         return _shown_parts(self.blocks)
+
+    @property
+    def doubtful(self) -> list[ScoredBlock]:
+        """The attempts with open doubts at the parts to review."""
+        attempts = (block.scored for block in self.blocks)
+        return [scored for scored in attempts if scored.doubts and scored.block.sheet.role in self.to_review]
 
 
 def visit_result(
@@ -83,11 +92,14 @@ def visit_result(
     simulated = any(measures.outcome.simulated for measures in measured)
     withheld = why_withheld(visit, measured)
     screen, why_no_screen = None, withheld
+    to_review, is_limited = parts_to_review([m.outcome for m in measured]), bool(visit.limited_by)
     try:
         if blind:
             raise NoScreen("An examiner is blind to the norms and the screen. A clinician can see them.")
         if simulated and not study.is_demo:
             raise NoScreen("This visit holds simulated blocks, which are screened in the demo study only.")
+        if to_review and not is_limited:
+            raise NoScreen("The screen waits until the score has been reviewed.")
         if not withheld:
             card, forest = best_forest(study, case_of(participant, visit, measured))
             case = case_of(participant, visit, by_recipe(card.recipe))
@@ -100,8 +112,9 @@ def visit_result(
         BlockResult(block, shown_features(measures, templates), measures.outcome in counting.values())
         for block, measures in zip(scored, by_recipe(templates.recipe), strict=True)
     ]
-    norm = None if withheld else frozen_norm(study)
+    norm = None if is_limited else frozen_norm(study)
     parts = {role: block.scored for role, block in _shown_parts(blocks).items()}
+    sure_s = {role: outcome.completion_s for role, outcome in counting.items() if not outcome.time_in_doubt}
     return VisitResult(
         study.name,
         study.settings.test,
@@ -109,14 +122,15 @@ def visit_result(
         visit,
         blocks,
         {
-            role: replace(timed_motion(part.trace, part.score), strokes=[])
+            role: replace(drawn_motion(part.trace, part.score), strokes=[])
             for role, part in parts.items()
-            if part.score
+            if part.score and part.trace.down.any()
         },
-        contrasts(*((role in counting and counting[role].completion_s) or math.nan for role in "ab")),
+        contrasts(*(sure_s.get(role) or math.nan for role in "ab")),
         simulated,
         withheld,
-        compare(study, participant, visit, bool(withheld) or blind, progress),
+        to_review,
+        compare(study, participant, visit, is_limited or blind, progress),
         screen,
         why_no_screen,
         norm.score(participant.age_years(visit.day), visit_scores(visit, counting.values()))

@@ -4,16 +4,17 @@ from collections.abc import Iterable
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 
-import numpy as np
-
 from trailpen.analysis.trail.catalogue import all_names, built_in_sheet
+from trailpen.analysis.trail.doubt import Question, Rulings
 from trailpen.analysis.trail.features import block_features, counted_features
-from trailpen.analysis.trail.score import Counts, Score
-from trailpen.analysis.trail.scoring import recognise, score_trace
+from trailpen.analysis.trail.fit import recognise
+from trailpen.analysis.trail.score import Counts, Doubt, Score
+from trailpen.analysis.trail.scoring import Scorer
 from trailpen.analysis.trail.template import Recipe
 from trailpen.analysis.trail.trace import Trace
+from trailpen.app.operations.rescoring import may_have_changed
 from trailpen.app.recording.tracing import Tracer, timing_of_samples
-from trailpen.app.study.blocks import ActionKind, Block, StopReason, load_samples, set_timing
+from trailpen.app.study.blocks import ActionKind, Block, StopReason, load_samples, set_timing, times_of
 from trailpen.app.study.measures import Measures, Outcome
 from trailpen.app.study.sheets import own_sheets
 from trailpen.app.study.study import Study
@@ -31,7 +32,7 @@ _ACTION_COUNTS: dict[str, ActionKind] = {
 class ScoredBlock:
     block: Block
     trace: Trace
-    #: None for stopwatch scores, and if the tablet was not aligned.
+    #: None for typed scores, and if the tablet was not aligned.
     automatic: Score | None
     #: Whether its sheet belongs to the study's test. Times on another cannot be set beside the others.
     is_own_test: bool
@@ -48,6 +49,19 @@ class ScoredBlock:
         return self.score.counts if self.score else self.block.typed
 
     @property
+    def doubts(self) -> tuple[Doubt, ...]:
+        """Those that are still open. An attempt that cannot count on any reading has none."""
+        block = self.block
+        is_set_aside = block.review is not None and block.review.valid is False
+        is_no_test = block.source == "mouse" or not self.is_own_test or self.drawn_on is not None
+        was_broken_off = not self.completed and block.stop_reason not in (None, *_TELLING_REASONS)
+        return () if not self.score or is_set_aside or is_no_test or was_broken_off else self.score.doubts
+
+    @property
+    def time_in_doubt(self) -> bool:
+        return bool(self.doubts and self.score and self.score.time_in_doubt)
+
+    @property
     def completed(self) -> bool:
         return self.counts is not None and self.counts.completion_s is not None
 
@@ -61,11 +75,11 @@ class ScoredBlock:
 
     @property
     def lacks_reason(self) -> bool:
-        """It was stopped on the right sheet, and nobody has said why. A silent pen may have been put down."""
+        """It was stopped, on no other known sheet, and nobody has said why."""
         block = self.block
         unclear = self.stop_reason is None or (bool(block.fault) and block.stop_reason is None)
         stopped = block.status == "stopped" and not self.completed
-        return stopped and unclear and self.score is not None and self.score.follows_sheet
+        return stopped and unclear and self.score is not None and self.drawn_on is None
 
     @property
     def is_unbegun(self) -> bool:
@@ -108,8 +122,7 @@ class ScoredBlock:
                 if self.drawn_on
                 else "the drawing does not follow the sheet"
             )
-        explained = block.status == "stopped" and self.stop_reason not in (None, "equipment")
-        if (block.fault and not explained) or self.stop_reason == "equipment":
+        if self.stop_reason == "equipment":
             return "the equipment failed"
         if self.completed or self.stop_reason in _TELLING_REASONS:
             return None
@@ -124,47 +137,56 @@ class ScoredBlock:
     @property
     def outcome(self) -> Outcome:
         block = self.block
+        is_seen = self.score is not None and not self.score.partly_unseen
         return Outcome(
             block.id,
             block.visit_id,
             block.sheet.role,
             block.sheet.fingerprint,
-            block.setup.device.name if block.setup else None,
+            block.setup.device.name if block.setup and is_seen else None,
             block.source == "simulate",
             self.is_valid and block.status != "recording",
             self.counts.completion_s if self.counts else None,
             self.ran_out_s,
+            bool(self.doubts),
+            self.time_in_doubt,
         )
 
     def remarks(self, counts: bool) -> list[str]:
         """What a reader of its score should know. `counts` is whether it is the first valid attempt."""
         score, block, timing = self.score, self.block, self.block.timing
+        has_tablet, lost_s = block.source != "stopwatch", block.conduct.unseen_s
         remarks = (
             (self.why_invalid, f"It does not count, because {self.why_invalid}."),
             (self.is_valid and not counts, "An earlier attempt counts."),
             (block.status != "interrupted" and block.fault, block.fault or ""),
             (self.is_valid and self.stop_reason == "cognitive", "Stopped: the person could not do it."),
-            (block.setup and not self.trace.down.any(), "No pen contact was recorded."),
+            (has_tablet and not self.trace.down.any(), "No pen contact was recorded."),
             (score and score.sheet_moved, "The sheet had moved; the score is for where it really lay."),
             (score and score.early_start, "The pen set off before the signal, which started the clock."),
             (timing and timing.gaps, f"About {timing and timing.lost_samples} samples were lost."),
             (timing and timing.pen_stuck, "The pen stayed down with no pressure, so lifts may be missing."),
-            (block.typed, "Timed by stopwatch."),
+            (score and score.lacks_lines, "Too many targets or lines are missing for it to be completed."),
+            (score and score.left_out, f"Targets left out: {score and score.left_out}."),
+            (has_tablet and lost_s, "The tablet missed part of it; errors there are the examiner's count."),
+            (has_tablet and score and score.hand_timed, "Timed by hand."),
+            (not has_tablet, "Timed by stopwatch."),
             (block.review, "Reviewed."),
         )
         return [remark for applies, remark in remarks if applies]
 
     def summary(self) -> dict[str, object]:
         block, kinds = self.block, [action.kind for action in self.block.actions]
-        typed = {"completed": self.completed, **vars(block.typed)} if block.typed else {}
+        typed = {"completed": self.completed, "hand_timed": True, **vars(block.typed)} if block.typed else {}
+        scored = replace(self.score, doubts=self.doubts).summary() if self.score else None
         return {
             "sheet": block.sheet.name,
             "status": block.status,
             "source": block.source,
-            "device": block.setup and block.setup.device.name,
+            "device": block.setup.device.name if block.setup and block.source != "stopwatch" else None,
             "samples": block.samples,
             "scored": self.counts is not None,
-            **(self.score.summary() if self.score else typed),
+            **(scored or typed | {"needs_review": []}),
             "time": self.time_text,
             "stop_reason": self.stop_reason,
             "valid": self.is_valid,
@@ -183,23 +205,39 @@ class ScoredBlock:
         return Measures(self.outcome, self.summary(), features)
 
 
-def score_block(study: Study, block: Block) -> ScoredBlock:
-    """It also stores the timing of a block that lacks it, as one does after a crash."""
+def score_block(study: Study, block: Block, rulings: Rulings | None = None) -> ScoredBlock:
+    """Scores a stored block, given any rulings on its doubts.
+
+    It also stores the timing of a block that lacks it, as one does after a crash.
+    """
     own = block.sheet.test == study.settings.test
     if block.setup is None:
-        return ScoredBlock(block, Trace.of(np.empty(0), np.empty((0, 2)), np.empty(0)), None, own)
+        return ScoredBlock(block, Trace.empty(), None, own)
     setup, samples = block.setup, load_samples(study, block.id)
     if block.timing is None and block.status != "recording":
         set_timing(study, block.id, timing := timing_of_samples(samples, setup))
         block = replace(block, timing=timing)
-    trace = Tracer(setup).feed(samples)
+    trace = replace(Tracer(setup).feed(samples), resets_s=times_of(block.actions, "clock reset"))
     if setup.alignment is None:
         return ScoredBlock(block, trace, None, own)
-    scored = score_trace(trace, block.sheet, block.conduct, block.end_s)
-    if scored.score.follows_sheet:
-        return ScoredBlock(block, scored.trace, scored.score, own)
-    others = [*own_sheets(study).values(), *map(built_in_sheet, all_names())]
-    return ScoredBlock(block, scored.trace, scored.score, own, recognise(scored, others))
+    scorer, rulings, drawn_on = Scorer(trace, block.sheet, block.conduct, block.end_s), rulings or {}, None
+    score = scorer.scored(rulings).score
+    if not score.follows_sheet:
+        others = [*own_sheets(study).values(), *map(built_in_sheet, all_names())]
+        drawn_on = recognise(
+            scorer.tapped.places, (s for s in others if s.fingerprint != block.sheet.fingerprint)
+        )
+        if block.stop_reason == "cognitive" and not drawn_on:  # the examiner saw a real attempt
+            answers = {doubt.question: False for doubt in score.doubts if doubt.question.code == "off_sheet"}
+            score = scorer.scored({**answers, **rulings}).score
+    shown = (not rulings and block.review and block.review.score) or score
+    scored = ScoredBlock(block, scorer.on_sheet(shown.sheet_moved), score, own, drawn_on)
+    question, earlier = Question("rescored", score.start_s or score.end_s), block.earlier_score
+    if earlier is None or block.sheet.practice or question in rulings:
+        return scored
+    if not may_have_changed(block, earlier, score, scored.is_valid, scorer.lines_of(score)):
+        return scored
+    return replace(scored, automatic=replace(score, doubts=(*score.doubts, Doubt(question, True, None))))
 
 
 def counted(outcomes: Iterable[Outcome]) -> dict[str, Outcome]:

@@ -11,7 +11,7 @@ from trailpen.analysis.trail.definitions import ROLE_TITLES
 from trailpen.analysis.trail.template import Recipe
 from trailpen.analysis.trail.trace import Floats
 from trailpen.app.operations.scores import counted
-from trailpen.app.study.measures import Measures
+from trailpen.app.study.measures import Measures, Outcome
 from trailpen.app.study.models import load_model, member_names, model_cards
 from trailpen.app.study.participants import Participant
 from trailpen.app.study.study import Study
@@ -45,7 +45,7 @@ class Screen:
 
 
 def why_withheld(visit: Visit, blocks: Sequence[Measures]) -> str | None:
-    """Why neither norms nor a screen apply: a limiting condition, or a part with only invalid attempts."""
+    """Why no screen applies: a limiting condition, or a part with only invalid attempts."""
     if limits := " and ".join(visit.limited_by):
         return f"The test was limited by {limits}, which can slow a person who is not impaired."
     valid = counted(block.outcome for block in blocks)
@@ -53,6 +53,17 @@ def why_withheld(visit: Visit, blocks: Sequence[Measures]) -> str | None:
         if (role := block.outcome.role) in ("a", "b") and role not in valid:
             return f"There is no valid {ROLE_TITLES[role]}, because {block.summary['why_invalid']}."
     return None
+
+
+def parts_to_review(outcomes: Sequence[Outcome]) -> list[str]:
+    """The roles, of parts A and B, in which the attempt that counts or one before it has an open doubt."""
+    roles, settled = [], set()
+    for outcome in outcomes:
+        if outcome.role in ("a", "b") and outcome.role not in settled and outcome.needs_review:
+            roles.append(outcome.role)
+        if outcome.valid:
+            settled.add(outcome.role)
+    return sorted(set(roles))
 
 
 def best_forest(study: Study, case: Case) -> tuple[Card, ForestCard]:

@@ -9,6 +9,7 @@ from trailpen.analysis.statistics.mmse.person import CATEGORIES, VERSIONS
 from trailpen.app.errors import InputError
 from trailpen.app.operations.measuring import outcomes_of
 from trailpen.app.operations.scores import counted
+from trailpen.app.operations.screening import parts_to_review
 from trailpen.app.progress import Progress, quiet
 from trailpen.app.study.measures import Outcome
 from trailpen.app.study.participants import Participant, list_participants
@@ -32,8 +33,12 @@ class StudyTable(NamedTuple):
 
 
 def visit_scores(visit: Visit, outcomes: Iterable[Outcome]) -> dict[str, float | None]:
-    """The MMSE is out of 30. A part that ran out of time counts as its limit, so that the slowest stay in."""
+    """A visit's scores by their columns. The MMSE is out of 30, and a part that needs review has no time.
+
+    A part that ran out of time counts as its limit, so that the slowest stay in.
+    """
     assessment, parts = visit.assessment, {} if visit.limited_by else counted(outcomes)
+    parts = {role: outcome for role, outcome in parts.items() if not outcome.needs_review}
     times = {f"trail_{r}_s": parts[r].completion_s or parts[r].limit_s for r in "ab" if r in parts}
     mmse = None if assessment.mmse is None else 30 * assessment.mmse / sum(assessment.mmse_maxima)
     known = {name: value for name, value in (times | {"mmse_total": mmse}).items() if value is not None}
@@ -62,6 +67,7 @@ def study_table(study: Study, progress: Progress = quiet) -> StudyTable:
         months = set()
         for visit in by_person[person.id]:
             row = _row(person, visit, by_person[person.id], medications)
+            left_out["times that need review"] += len(parts_to_review(outcomes[visit.id]))
             if row["month"] in months:
                 left_out["later visits in the same planned month"] += 1
             elif scores := visit_scores(visit, outcomes[visit.id]):

@@ -16,7 +16,7 @@ from trailpen.app.errors import naming
 from trailpen.app.files.tables import read_table
 from trailpen.app.operations.measuring import case_of, measures_of
 from trailpen.app.operations.models import check_usable
-from trailpen.app.operations.screening import why_withheld
+from trailpen.app.operations.screening import parts_to_review, why_withheld
 from trailpen.app.progress import Progress, part_of, quiet
 from trailpen.app.study.models import code_member, members_of, model_cards, remove_model, save_model
 from trailpen.app.study.participants import list_participants
@@ -57,6 +57,8 @@ def train_study(
             left_out["no research consent"] += 1
         elif not study.is_demo and any(block.outcome.simulated for block in blocks):
             left_out["simulated"] += 1
+        elif parts_to_review([block.outcome for block in blocks]):
+            left_out["needs review"] += 1
         elif why_withheld(visit, blocks):
             left_out["limited, refused or spoilt"] += 1
         else:

@@ -42,7 +42,7 @@ class Aligner:
         self._study, self.pen, self._taps = study, pen, Taps(pen)
         self.is_full = full or pen.setup.alignment is None
         self.anchors = sheet.anchors if self.is_full else sheet.quick_anchors
-        self._tolerance_mm = TOLERANCE_MM if self.anchors[0].letter else _UNMARKED_TOLERANCE_MM
+        self._tolerance_mm = _UNMARKED_TOLERANCE_MM if self.anchors[0].target else TOLERANCE_MM
         self._doubted: Alignment | None = None
 
     @property

@@ -7,6 +7,7 @@ import numpy as np
 
 from trailpen.analysis.trail.clock import Timing
 from trailpen.analysis.trail.sheet import Shapes, Sheet
+from trailpen.analysis.trail.trace import Trace
 from trailpen.app.recording.pens import Pen
 from trailpen.app.recording.tracing import Tracer, timing_of_samples
 from trailpen.app.study.blocks import Setup
@@ -16,6 +17,7 @@ HOVER_S, DRAW_S = 3.0, 8.0
 LEAST_RATE_HZ = 50
 _NIB_MARGIN = 0.02
 _MOST_THRESHOLD = 0.3
+_MOST_LOST = 0.01
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,8 @@ class Findings:
     hovered: bool
     touched: bool
     timing: Timing
+    #: Hardly any samples were lost.
+    is_steady: bool
     #: The lightest and the heaviest sample, 0 to 1. None without pressure or without contact.
     pressure: tuple[float, float] | None
     #: The pen read as pressed while it hovered.
@@ -39,7 +43,7 @@ class Findings:
 
     @property
     def ok(self) -> bool:
-        steady = self.is_fast_enough and not self.timing.lost_samples
+        steady = self.is_fast_enough and self.is_steady
         sound = not self.worn_nib and not self.timing.pen_stuck
         return self.touched and steady and sound and self.sheet_fits is not False
 
@@ -49,6 +53,7 @@ class DeviceCheck:
 
     def __init__(self, pen: Pen, sheet: Sheet) -> None:
         self.pen, self._sheet = pen, sheet
+        self._tracer = Tracer(replace(pen.setup, alignment=None))
         self._phases: list[list[Samples]] = []
         self._until_s = -math.inf
 
@@ -74,13 +79,15 @@ class DeviceCheck:
             self._until_s = self.pen.source.now() + (HOVER_S, DRAW_S)[self.phase]
             self._phases.append([np.empty(0, SAMPLE)])
 
-    def poll(self, timeout_s: float = 0) -> None:
+    def poll(self, timeout_s: float = 0) -> Trace:
+        """Returns what the pen has done since the last call, on the tablet's own surface."""
         over = not self.seconds_left
         samples = self.pen.source.read(timeout_s)
         if self.is_listening:
             self._phases[-1].append(samples)
         if over:
             self._until_s = -math.inf
+        return self._tracer.feed(samples)
 
     def findings(self) -> Findings:
         hover, drawing = map(np.concatenate, self._phases)
@@ -94,10 +101,12 @@ def examine(hover: Samples, drawing: Samples, setup: Setup, sheet: Sheet) -> Fin
     worn = bool(len(above) and above.down.mean() > 0.25)  # a brief touch is the hand's slip
     threshold = float(np.quantile(above.pressure[above.down], 0.95)) + _NIB_MARGIN if worn else 0.0
     pressure = drawn.pressure[drawn.down & ~np.isnan(drawn.pressure)]
+    timing = timing_of_samples(drawing, setup)
     return Findings(
         hovered=bool(len(above)),
         touched=bool(drawn.down.any()),
-        timing=timing_of_samples(drawing, setup),
+        timing=timing,
+        is_steady=timing.lost_samples <= _MOST_LOST * len(drawing),
         pressure=(float(pressure.min()), float(pressure.max())) if len(pressure) else None,
         worn_nib=worn,
         threshold=round(threshold, 3) if threshold <= _MOST_THRESHOLD else None,

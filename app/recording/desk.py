@@ -1,6 +1,7 @@
 """Leads one participant through the four blocks of a visit. The Test tab shows it and forwards keys."""
 
 from enum import Enum, auto
+from functools import partial
 
 from trailpen.analysis.errors import AnalysisError
 from trailpen.analysis.trail.score import Counts
@@ -13,6 +14,8 @@ from trailpen.app.recording.aligner import Aligner
 from trailpen.app.recording.opening import Opening, PenChoice
 from trailpen.app.recording.pens import TABLETS, Pen, seed_of
 from trailpen.app.recording.recorder import Recorder
+from trailpen.app.recording.replugging import wait_for_tablet
+from trailpen.app.recording.stopwatch import stopwatch_pen
 from trailpen.app.study.blocks import ActionKind, StopReason, blocks_of, set_stop_reason
 from trailpen.app.study.participants import Participant
 from trailpen.app.study.sheets import sheets_to_give
@@ -103,13 +106,12 @@ class Desk:
         step = self.step
         if step is Step.CONFIRMING:
             self._confirmed = True
+        elif step is Step.READY and not self.pens.name:
+            self.use_stopwatch()
         elif step is Step.READY:
             self._open(aligns_fully=False)
-        elif self.recorder and step is Step.AWAITING_SIGNAL:
-            live = self.recorder.live
-            self.problem = _NO_CONTACT if live.now_s - live.contact_s > RECENT_CONTACT_S else None
-            if not self.problem:
-                self.recorder.signal()
+        elif self.recorder and self.recorder.lacks_signal:
+            self._signal(self.recorder)
         elif self.needs_repeat:
             self.go_to(self.position)
         elif step is Step.ENDED and not self.is_last:
@@ -127,6 +129,20 @@ class Desk:
         """Like `advance`, with all four taps."""
         if self.step is Step.READY:
             self._open(aligns_fully=True)
+
+    def use_stopwatch(self) -> None:
+        """Like `advance`, with no tablet: the examiner's keys give the time and the errors."""
+        if self.step is Step.READY:
+            try:
+                self.problem = None
+                self._record(stopwatch_pen())
+            except USER_ERRORS as error:
+                self.problem = str(error)
+
+    def finish(self) -> None:
+        """The examiner stops the clock, because the person has reached the last target."""
+        if self.recorder and self.step is Step.RUNNING:
+            self.recorder.finish()
 
     def note(self, kind: ActionKind) -> None:
         if self.recorder and self.step is Step.RUNNING:
@@ -196,6 +212,14 @@ class Desk:
             self._ended = True
         return recorder.take_ink()
 
+    def _signal(self, recorder: Recorder) -> None:
+        is_felt = recorder.pen.source.now() - recorder.contact_s <= RECENT_CONTACT_S
+        if is_felt or recorder.is_stopwatch or not recorder.awaits_signal:
+            self.problem = None
+            recorder.signal()
+        else:
+            self.problem = _NO_CONTACT
+
     def _open(self, aligns_fully: bool) -> None:
         self.problem, self._aligns_fully = None, aligns_fully
         try:
@@ -204,7 +228,9 @@ class Desk:
             self.problem = str(error)
 
     def _record(self, pen: Pen) -> None:
-        self.recorder = Recorder(self.study, self._find_visit, self.sheet, pen, awaits_signal=pen.is_live)
+        awaits_signal = pen.is_live or pen.setup.source == "stopwatch"
+        replug = partial(wait_for_tablet, self.pens.name, self.sheet, pen.setup.device)
+        self.recorder = Recorder(self.study, self._find_visit, self.sheet, pen, awaits_signal, replug=replug)
         self.visit = self.recorder.visit
 
     def _find_visit(self) -> Visit:

@@ -12,8 +12,8 @@ from trailpen.analysis.trail.trace import Trace
 from trailpen.drivers.errors import DeviceError
 
 SLEEP_S = 3.0
-#: A silence with the pen last on the paper, and with it off: first worth a warning, then a fault.
-WARNING_S, FAULT_S = (2.0, 15.0), (5.0, 60.0)
+#: A silence with the pen last on the paper: first worth a warning, then long enough to have missed ink.
+WARNING_S, GAP_S = 2.0, 5.0
 _RESTED_MM = 3.0
 
 
@@ -33,42 +33,38 @@ def keep_awake(until: threading.Event) -> None:
 
 
 class Watchdog:
+    """A tablet that falls silent under a lifted pen is in order: the person may think for minutes."""
+
     def __init__(self, leaves_silently: bool, clock: Callable[[], float] = sleepless_clock) -> None:
         self._leaves_silently, self._clock = leaves_silently, clock
         self._awake_at = clock()
         self._heard_s, self._on_paper, self._place = -math.inf, False, complex(math.nan)
         self._silent_s = 0.0
-        self._fault: str | None = None
 
     @property
-    def silent_s(self) -> float:
-        """How long the tablet has been silent, if that is long enough to tell the examiner; else 0."""
-        return self._silent_s if self._silent_s >= WARNING_S[not self._on_paper] else 0.0
+    def is_silent(self) -> bool:
+        """Whether the silence is long enough to tell the examiner."""
+        return self._silent_s >= WARNING_S
 
-    @property
-    def fault(self) -> str | None:
-        """If the block were to end now."""
-        return self._fault or self._judge(self._silent_s)
+    def lost_s(self, now_s: float) -> float:
+        """From when ink may be missing, if the tablet is lost now."""
+        return self._heard_s if self._on_paper else now_s
 
     def check_awake(self) -> None:
         gone_s, self._awake_at = self._clock() - self._awake_at, self._clock()
         if gone_s >= SLEEP_S:
             raise DeviceError(f"The computer slept or froze for {gone_s:.0f} s.")
 
-    def update(self, trace: Trace | None, now_s: float, start_s: float | None) -> None:
-        """Only silence with the clock running counts."""
+    def update(self, trace: Trace | None, now_s: float, start_s: float | None) -> tuple[float, float] | None:
+        """Returns the span of a silence that has just ended, if the pen went on unseen during it."""
         since_s = math.inf if start_s is None else max(start_s, self._heard_s)
+        gap_s = None
         if trace:
             # Some tablets report changes only. A pen that goes on from the same spot was resting.
-            if not (self._on_paper and np.abs(trace.points[0] - self._place) <= _RESTED_MM):
-                self._fault = self._fault or self._judge(trace.time_s[0] - since_s)
+            has_rested = np.abs(trace.points[0] - self._place) <= _RESTED_MM
+            if self._on_paper and not has_rested and trace.time_s[0] - since_s >= GAP_S:
+                gap_s = since_s, float(trace.time_s[0])
             self._heard_s = since_s = float(trace.time_s[-1])
             self._on_paper, self._place = bool(trace.down[-1]) and not self._leaves_silently, trace.points[-1]
-        self._silent_s = max(now_s - since_s, 0.0)
-
-    def _judge(self, silent_s: float) -> str | None:
-        return (
-            f"The tablet sent nothing for {silent_s:.0f} s."
-            if silent_s >= FAULT_S[not self._on_paper]
-            else None
-        )
+        self._silent_s = max(now_s - since_s, 0.0) if self._on_paper else 0.0
+        return gap_s

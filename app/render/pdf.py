@@ -9,7 +9,7 @@ from PySide6.QtGui import QColor, QPageSize, QPainter, QPdfWriter
 from trailpen.analysis.trail.sheet import Sheet
 from trailpen.app.errors import InputError
 from trailpen.app.render.application import ensure_application
-from trailpen.app.render.sheet import paint_ruler, paint_sheet
+from trailpen.app.render.sheet import paint_cover, paint_ruler, paint_sheet
 from trailpen.app.study.settings import PAPERS_MM
 
 _DOTS_PER_MM = 100
@@ -39,7 +39,10 @@ class Pdf:
 
 
 def sheets_pdf(sheets: Sequence[Sheet], paper: str = "A4") -> bytes:
-    """One page each. The sheet's top left corner is the paper's, whatever the paper's size."""
+    """A page for each sheet, and then a cover page for each set of crosses among them.
+
+    The sheet's top left corner is the paper's, whatever the paper's size.
+    """
     width_mm, height_mm = PAPERS_MM[paper]
     for sheet in sheets:
         spots = [(t.x_mm + t.radius_mm, t.y_mm + t.radius_mm) for t in sheet.targets] + list(sheet.marks_mm)
@@ -47,9 +50,11 @@ def sheets_pdf(sheets: Sequence[Sheet], paper: str = "A4") -> bytes:
             raise InputError(f"{sheet.name} does not fit on {paper} at its true size. Choose other paper.")
     with Pdf(paper, round(_DOTS_PER_MM * 25.4)) as pdf:
         pdf.painter.scale(_DOTS_PER_MM, _DOTS_PER_MM)
-        for page, sheet in enumerate(sheets):
-            if page:
+        covered = {sheet.anchors: sheet for sheet in sheets}.values()
+        pages = [(paint_sheet, sheet) for sheet in sheets] + [(paint_cover, sheet) for sheet in covered]
+        for number, (paint, sheet) in enumerate(pages):
+            if number:
                 pdf.writer.newPage()
-            paint_sheet(pdf.painter, sheet, QColor("black"))
+            paint(pdf.painter, sheet, QColor("black"))
             paint_ruler(pdf.painter)
     return pdf.data

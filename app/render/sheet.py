@@ -1,6 +1,7 @@
 """A sheet as it is printed. Painters here work in millimetres."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 from PySide6.QtCore import QCoreApplication, QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QPainterPath, QPen
@@ -12,6 +13,7 @@ from trailpen.app.render.colours import WRONG
 _CROSS_MM = 3.0
 _RULER_AT_MM = (55, 13)
 _FONT_PIXELS = 100
+_LABEL_SIZE = 1.05  # of the radius
 
 
 def paint_sheet(painter: QPainter, sheet: Sheet, colour: QColor) -> None:
@@ -29,17 +31,42 @@ def paint_targets(painter: QPainter, targets: Sequence[Target], colour: QColor) 
     painter.setPen(QPen(colour, 0.4, j=Qt.PenJoinStyle.MiterJoin))
     for target in targets:
         painter.drawPath(outline(target))
-        paint_text(painter, target.x_mm, target.y_mm, target.label, target.radius_mm * 1.05)
+        paint_text(painter, target.x_mm, target.y_mm, target.label, target.radius_mm * _LABEL_SIZE)
+
+
+def paint_labels_over_ink(painter: QPainter, targets: Sequence[Target], colour: QColor) -> None:
+    """Each with a white rim, so that it can be read across the lines."""
+    painter.save()
+    rim = QPen(QColor("white"), 22, c=Qt.PenCapStyle.RoundCap, j=Qt.PenJoinStyle.RoundJoin)
+    for target in targets:
+        shape, scale = _label_shape(target.label), target.radius_mm * _LABEL_SIZE / _FONT_PIXELS
+        painter.save()
+        painter.translate(target.x_mm, target.y_mm)
+        painter.scale(scale, scale)
+        painter.strokePath(shape, rim)
+        painter.fillPath(shape, colour)
+        painter.restore()
+    painter.restore()
+
+
+def paint_cover(painter: QPainter, sheet: Sheet, colour: QColor) -> None:
+    """A page that hides the sheet, with a cross over each spot to tap."""
+    _paint_crosses(painter, sheet, colour)
+    x_mm, y_mm = (side_mm / 2 for side_mm in sheet.page_mm)
+    paint_text(painter, x_mm, y_mm, QCoreApplication.translate("sheet", "Cover page"), 8)
+    advice = QCoreApplication.translate(
+        "sheet", "Lay it squarely on the sheet, and tap the crosses asked for."
+    )
+    paint_text(painter, x_mm, y_mm + 12, advice, 4)
+    if sheet.anchors[0].target:
+        paint_text(painter, x_mm, y_mm + 20, sheet.name, 4)
 
 
 def paint_marks(painter: QPainter, sheet: Sheet, colour: QColor) -> None:
-    """The crosses, and the sheet's name."""
+    """The sheet's own crosses, if it has any, and its name."""
     painter.setPen(QPen(colour, 0.2))
-    for x, y, letter, _ in sheet.anchors if sheet.anchors[0].letter else ():
-        painter.drawLines(
-            [QLineF(x - _CROSS_MM, y, x + _CROSS_MM, y), QLineF(x, y - _CROSS_MM, x, y + _CROSS_MM)]
-        )
-        paint_text(painter, x + 2.6, y + 2.6, letter, 2.6)
+    if not sheet.anchors[0].target:
+        _paint_crosses(painter, sheet, colour)
     width, height = sheet.page_mm
     paint_text(painter, width / 2, min(height - 8, 266), f"Trailpen · {sheet.name}", 3)
 
@@ -79,13 +106,39 @@ def outline(target: Target, margin_mm: float = 0) -> QPainterPath:
 
 def paint_text(painter: QPainter, x_mm: float, y_mm: float, text: str, size_mm: float) -> None:
     """Centred on the point. Fonts come in whole pixels, so a large one is scaled down."""
-    font = QFont()
-    font.setFamilies(["DejaVu Sans", "Verdana", "Arial"])
-    font.setPixelSize(_FONT_PIXELS)
-    metrics = QFontMetricsF(font)
+    font = _font()
     painter.save()
     painter.translate(x_mm, y_mm)
     painter.scale(size_mm / _FONT_PIXELS, size_mm / _FONT_PIXELS)
     painter.setFont(font)
-    painter.drawText(QPointF(-metrics.horizontalAdvance(text) / 2, metrics.capHeight() / 2), text)
+    painter.drawText(_centred(text, font), text)
     painter.restore()
+
+
+def _paint_crosses(painter: QPainter, sheet: Sheet, colour: QColor) -> None:
+    painter.setPen(QPen(colour, 0.2))
+    for x, y, letter, _ in sheet.anchors:
+        painter.drawLines(
+            [QLineF(x - _CROSS_MM, y, x + _CROSS_MM, y), QLineF(x, y - _CROSS_MM, x, y + _CROSS_MM)]
+        )
+        paint_text(painter, x + 2.6, y + 2.6, letter, 2.6)
+
+
+@lru_cache(maxsize=256)
+def _label_shape(text: str) -> QPainterPath:
+    shape, font = QPainterPath(), _font()
+    shape.addText(_centred(text, font), font, text)
+    return shape
+
+
+def _font() -> QFont:
+    font = QFont()
+    font.setFamilies(["DejaVu Sans", "Verdana", "Arial"])
+    font.setPixelSize(_FONT_PIXELS)
+    return font
+
+
+def _centred(text: str, font: QFont) -> QPointF:
+    """Where the text begins if its middle is to lie on the origin."""
+    metrics = QFontMetricsF(font)
+    return QPointF(-metrics.horizontalAdvance(text) / 2, metrics.capHeight() / 2)

@@ -9,7 +9,13 @@ from PySide6.QtGui import QColor, QLinearGradient, QPainter, QPen
 from trailpen.analysis.trail.motion import STEP_S, Motion
 from trailpen.app.operations.scores import ScoredBlock
 from trailpen.app.render import colours
-from trailpen.app.render.sheet import paint_cross, paint_mistakes, paint_targets, paint_text
+from trailpen.app.render.sheet import (
+    paint_cross,
+    paint_labels_over_ink,
+    paint_mistakes,
+    paint_targets,
+    paint_text,
+)
 
 #: The same for everyone, so that two drawings can be compared.
 FASTEST_MM_S = 150
@@ -36,6 +42,7 @@ def paint_drawing(painter: QPainter, area: QRectF, scored: ScoredBlock, motion: 
                 spot = motion.path[pause].mean()
                 _paint_pause(painter, QPointF(spot.real, spot.imag), seconds)
         paint_mistakes(painter, scored.score.mistakes)
+        paint_labels_over_ink(painter, sheet.targets, QColor(colours.TEXT))
     painter.restore()
 
 

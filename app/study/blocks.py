@@ -4,6 +4,7 @@ import json
 import math
 from dataclasses import asdict, dataclass
 from functools import lru_cache
+from itertools import zip_longest
 from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
@@ -24,8 +25,11 @@ from trailpen.drivers.pen import SAMPLE, Device, Samples
 Status = Literal["recording", "completed", "stopped", "interrupted"]
 StopReason = Literal["time", "cognitive", "physical", "refused", "equipment"]
 STOP_REASONS: tuple[StopReason, ...] = get_args(StopReason)
-SourceKind = Literal["hid", "serial", "pendo", "desktop", "mouse", "replay", "simulate"]
-ActionKind = Literal["pointed out", "prompted", "warned", "moved on"]
+SourceKind = Literal["hid", "serial", "pendo", "desktop", "mouse", "replay", "simulate", "stopwatch"]
+#: What the examiner did, and then what happened to the tablet or to a file's clock.
+ActionKind = Literal[
+    "pointed out", "prompted", "warned", "moved on", "finished", "pen lost", "pen back", "clock reset"
+]
 
 _SELECT = """
     SELECT blocks.*, definition,
@@ -35,7 +39,7 @@ _SELECT = """
 
 
 class Action(NamedTuple):
-    """Something that the examiner did, on the samples' clock."""
+    """Something that happened beside the drawing, on the samples' clock."""
 
     time_s: float
     kind: ActionKind
@@ -56,6 +60,14 @@ class Setup:
 _SETUP = TypeAdapter(Setup)
 
 
+class EarlierScore(NamedTuple):
+    """What earlier scoring rules made of a block. All is None if their score was never stored."""
+
+    completion_s: float | None = None
+    errors: int | None = None
+    valid: bool | None = None
+
+
 @dataclass(frozen=True)
 class Block:
     id: str
@@ -67,7 +79,7 @@ class Block:
     stop_reason: StopReason | None
     #: What went wrong with the equipment.
     fault: str | None
-    #: A recorded block has a setup, and a stopwatch block has typed counts.
+    #: A block that was given at the desk has a setup. Any other has typed counts.
     setup: Setup | None
     timing: Timing | None
     typed: Counts | None
@@ -76,6 +88,8 @@ class Block:
     end_s: float | None
     samples: int
     review: Review | None
+    #: None unless it was recorded under earlier scoring rules.
+    earlier_score: EarlierScore | None
 
     @property
     def source(self) -> str:
@@ -83,11 +97,20 @@ class Block:
 
 
 def conduct_of(signal_s: float | None, limit_s: float | None, actions: tuple[Action, ...]) -> Conduct:
-    moved_on_s, pointed_out_s = (
-        tuple(action.time_s for action in actions if action.kind == kind)
-        for kind in ("moved on", "pointed out")
+    return Conduct(
+        signal_s,
+        limit_s,
+        moved_on_s=times_of(actions, "moved on"),
+        pointed_out_s=times_of(actions, "pointed out"),
+        finished_s=min(times_of(actions, "finished"), default=None),
+        unseen_s=tuple(
+            zip_longest(times_of(actions, "pen lost"), times_of(actions, "pen back"), fillvalue=math.inf)
+        ),
     )
-    return Conduct(signal_s, limit_s, moved_on_s, pointed_out_s)
+
+
+def times_of(actions: tuple[Action, ...], kind: ActionKind) -> tuple[float, ...]:
+    return tuple(action.time_s for action in actions if action.kind == kind)
 
 
 def add_block(
@@ -185,6 +208,7 @@ def _block(row: Any) -> Block:
         conduct=conduct_of(signal_s, row["limit_s"], actions),
         actions=actions,
         review=row["review"] and parse_review(row["review"]),
+        earlier_score=row["earlier_score"] and EarlierScore(**json.loads(row["earlier_score"])),
     )
 
 

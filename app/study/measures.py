@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from trailpen.analysis.trail.definitions import FEATURE_VERSION
+from trailpen.analysis.trail.definitions import SCORING_VERSION
 from trailpen.analysis.trail.features import BlockFeatures
 from trailpen.analysis.trail.template import KEY_POINTS, Figure
 from trailpen.app.study.blocks import Block, get_block
@@ -25,13 +25,16 @@ class Outcome(NamedTuple):
     role: str
     #: Its fingerprint.
     sheet: str
-    #: The device's name; None for stopwatch scores.
+    #: The device's name; None for a block that was wholly or partly timed by hand.
     tablet: str | None
     simulated: bool
     valid: bool
     completion_s: float | None
     #: The time that ran out, if one did.
     limit_s: float | None
+    #: A doubt about its score is still open, and whether the time hangs on one.
+    needs_review: bool
+    time_in_doubt: bool
 
 
 @dataclass(frozen=True)
@@ -52,7 +55,7 @@ def save_measures(study: Study, measured: Iterable[tuple[Block, Measures]]) -> N
             features = measures.features
             figure = features and features.figure
             study.db.run("DELETE FROM outcomes WHERE block_id = ?", block.id)
-            study.db.put("outcomes", measures.outcome._asdict() | {"version": FEATURE_VERSION})
+            study.db.put("outcomes", measures.outcome._asdict() | {"version": SCORING_VERSION})
             row = {
                 "block_id": block.id,
                 "summary": json.dumps(measures.summary),
@@ -69,7 +72,7 @@ def unmeasured_blocks(study: Study, visit_ids: Collection[str]) -> list[str]:
         "LEFT JOIN outcomes INDEXED BY outcomes_by_visit "
         "ON outcomes.visit_id = wanted.value AND block_id = blocks.id AND version = ? WHERE block_id IS NULL",
         json.dumps(list(visit_ids)),
-        FEATURE_VERSION,
+        SCORING_VERSION,
     )
     return [row[0] for row in rows]
 
@@ -97,7 +100,7 @@ def _saved(study: Study, visit_ids: Collection[str], more: str = "", join: str =
     return study.db.run(
         f"SELECT {columns}{more} FROM outcomes JOIN blocks ON blocks.id = block_id {join} "
         "WHERE version = ? AND outcomes.visit_id IN (SELECT value FROM json_each(?)) ORDER BY blocks.rowid",
-        FEATURE_VERSION,
+        SCORING_VERSION,
         json.dumps(list(visit_ids)),
     )
 

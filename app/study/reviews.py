@@ -12,7 +12,7 @@ from trailpen.app.study.study import Study
 
 @dataclass(frozen=True)
 class Review:
-    #: None for a block that has no trace to score.
+    #: None for a block that has no trace to score, or whose doubts the review left open.
     score: Score | None
     #: What the program made of the block at the time, for measuring agreement.
     automatic: Counts | None

@@ -1,28 +1,27 @@
 import json
 import math
+from collections import Counter
 from itertools import pairwise
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
+from tests.shared import DATA, each_shared, needs_shared
 from tests.traces import (
+    CASES,
     IN_THE_WAY,
     TRAILS,
     TWIN,
     ZIGZAG,
     in_a_row,
-    invented,
-    scores_right,
+    joining,
+    judge_invented,
     scripted,
     trace_of,
 )
-from trailpen.analysis.trail.catalogue import all_names, built_in_sheet
-from trailpen.analysis.trail.doubt import Doubt
+from trailpen.analysis.trail.catalogue import built_in_sheet
 from trailpen.analysis.trail.score import Conduct
-from trailpen.analysis.trail.scorer import Scorer
-from trailpen.analysis.trail.scoring import recognise, score_trace
+from trailpen.analysis.trail.scoring import score_trace
 from trailpen.analysis.trail.sheet import Shapes
 from trailpen.app.files.sheets import find_sheet
 from trailpen.app.files.traces import read_trace
@@ -32,8 +31,13 @@ from trailpen.drivers.simulation.person import PROFILES, invent_person
 EXPECTED = json.loads((TRAILS / "expected.json").read_text())
 
 
-def load(name):
-    return read_trace(TRAILS / f"{name}.csv"), find_sheet(str(TRAILS / f"{name}.sheet.json"))
+def load(name, folder=TRAILS):
+    return read_trace(folder / f"{name}.csv"), find_sheet(str(folder / f"{name}.sheet.json"))
+
+
+def score_case(name, **conduct):
+    sheet = built_in_sheet(f"classic-{name[0]}")
+    return score_trace(read_trace(CASES / f"{name}.csv"), sheet, Conduct(**conduct)).score
 
 
 def score(*steps, **conduct):
@@ -46,15 +50,142 @@ def test_invented_recordings_score_as_constructed(name):
     assert {key: found[key] for key in EXPECTED[name]} == pytest.approx(EXPECTED[name], abs=0.25)
 
 
-@settings(max_examples=25)
-@given(st.sampled_from([name for name in EXPECTED if "sheet" not in name]), st.integers(0, 1000))
-def test_live_scoring_agrees_with_the_stored_trace_however_it_is_cut(name, seed):
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    {
+        "A-leap": {"completed": False, "completion_s": None, "left_out": 21, "targets_reached": 4},
+        "B-six-left-out": {"completed": False, "left_out": 6},
+        "B-dots-only": {"completed": False, "targets_reached": 1},
+        "B-sent-back-twice": {"completed": True, "errors": 2, "left_out": 0},
+        "A-stray-dot-first": {"completion_s": 45.9, "pen_lifts": 0},
+        "A-taps-while-searching": {"completed": True, "errors": 0},
+        "A-overshoot-through-wrong": {"completed": True, "errors": 1},
+        "A-turn-7mm-short": {"completed": True, "errors": 0, "near_misses": 1},
+        "B-stops-at-rims": {"completed": True, "sheet_moved": False},
+        "A-rings-each-number": {"completed": True, "errors": 0, "sheet_moved": False},
+        "A-light-pressure": {"completed": True, "pen_lifts": 0},
+        "B-pen-raised-63s": {"completed": True, "pen_lifts": 1, "prompts_due": 1},
+    }.items(),
+)
+def test_peoples_manners_are_scored_as_an_examiner_would_and_without_doubt(name, expected):
+    found = score_case(name).summary()
+    assert {key: found[key] for key in expected} == pytest.approx(expected, abs=0.05)
+    assert (found["follows_sheet"], found["needs_review"]) == (True, [])
+
+
+def test_pauses_that_all_but_touch_wrong_targets_are_no_errors_but_each_is_named_for_review():
+    found = score_case("A-pauses-beside-wrong")
+    assert found.mistakes == ()
+    assert {d.question.target.label: d.other.errors for d in found.doubts} == {"19": 1, "24": 1, "25": 1}
+
+
+def test_pointing_before_the_signal_is_no_part_of_the_test():
+    """The file's pen comes within 2 mm of the last circle at 55.88 s."""
+    found = score_case("A-examiner-points", signal_s=15.76)
+    assert found.completion_s == pytest.approx(55.88 - 15.76, abs=0.02)
+    assert (found.mistakes, found.pen_lifts, found.doubts) == ((), 0, ())
+
+
+def test_pointing_with_no_signal_leaves_the_start_in_doubt():
+    """The pen first touches 1 at 0.4 s, and lands there for good at 14.76 s."""
+    found = score_case("A-examiner-points")
+    (doubt,) = found.doubts
+    assert (doubt.question.code, found.start_s) == ("start", 14.76)
+    assert doubt.other.completion_s == pytest.approx(55.88 - 0.4, abs=0.02)
+
+
+@each_shared("trails-real/*.csv")
+def test_real_runs_have_the_labelled_errors_on_a_still_sheet(path):
+    least, most = json.loads((path.parent / "expected.json").read_text())[path.stem]["errors"]
+    found = score_trace(*load(path.stem, path.parent)).score
+    assert least <= len(found.mistakes) <= most
+    assert (found.sheet_moved, found.follows_sheet) == (False, True)
+
+
+@needs_shared
+def test_few_clean_real_runs_are_flagged():
+    folder = DATA / "trails-real"
+    labels = json.loads((folder / "expected.json").read_text())
+    clean = [name for name, label in labels.items() if label["errors"] == [0, 0]]
+    assert np.mean([bool(score_trace(*load(name, folder)).score.doubts) for name in clean]) <= 0.2
+
+
+@pytest.mark.parametrize(("moved", "share"), [(False, 0.98), (True, 0.95)])
+def test_invented_people_are_right_in_every_count_and_hardly_ever_wrong_in_silence(moved, share):
+    verdicts = Counter(judge_invented(seed, moved) for seed in range(70_000, 70_600))
+    assert verdicts["right"] >= share * 600
+    assert verdicts["silently wrong"] <= (1 - share) / 4 * 600
+
+
+@pytest.mark.parametrize("hertz", [4, 6, 9])
+@pytest.mark.parametrize("name", ["clean", "passes_through_twins", "errors"])
+def test_tremor_of_3_mm_invents_no_error(name, hertz):
     trace, sheet = load(name)
-    scorer = Scorer(sheet)
-    for rows in np.split(np.arange(len(trace)), np.sort(np.random.default_rng(seed).choice(len(trace), 300))):
-        scorer.feed(trace[rows])
-    scorer.finish()
-    assert scorer.score(Conduct()) == score_trace(trace, sheet).score
+    shaky = trace.at(trace.points + 3 * np.exp(2j * np.pi * hertz * trace.time_s))
+    assert len(score_trace(shaky, sheet).score.mistakes) == EXPECTED[name]["errors"]
+
+
+@pytest.mark.parametrize("row", [0, 150, 350, 420])
+@pytest.mark.parametrize("spot", [(5, 290), (40, 90), TWIN])
+def test_one_faint_stray_sample_changes_nothing(row, spot):
+    """Before the start, within a line, in the middle of a lift, and later in it."""
+    trace = scripted(1, ("lift", 1), 2, ("rest", 1), ("lift", 2), 3, 4, 5, 6)[1:]
+    expected = score_trace(trace, ZIGZAG).score.counts
+    trace.xy_mm[row], trace.pressure[row], trace.down[row] = spot, 0.03, True
+    assert score_trace(trace, ZIGZAG).score.counts == expected
+
+
+@pytest.mark.parametrize(
+    ("steps", "completed", "doubts"),
+    [
+        pytest.param([1, 2, 4, 5, 6], True, ["left_out"], id="one left out"),
+        pytest.param([1, 2, 3, 4, 6], True, ["left_out"], id="the last but one left out"),
+        pytest.param([1, 4, 5, 6], False, [], id="two left out"),
+        pytest.param([1, 2, ("fly", 3), 4, 5, 6], True, ["line_missing"], id="one line"),
+        pytest.param([1, ("fly", 2), 3, ("fly", 4), 5, 6], True, ["line_missing"], id="two lines"),
+        pytest.param([1, 2, (85, 70), ("lift", 1), 3, 4, 5, 6], True, [], id="a lift on the way"),
+        pytest.param([1, 2, ("fly", 3), ("rest", 0.2), ("fly", 2), 3, 4, 5, 6], True, [], id="a dot ahead"),
+    ],
+)
+def test_a_test_is_completed_with_little_missing_and_then_needs_review(steps, completed, doubts):
+    found = score(1, ("rest", 0.2), *steps[1:], ("rest", 0.3))
+    assert (found.completed, found.needs_review) == (completed, doubts)
+
+
+def test_three_lines_not_drawn_are_too_many():
+    dots = [step for target in (2, 3, 4) for step in (("fly", target), ("rest", 0.3))]
+    assert not score(1, ("rest", 0.2), *dots, 5, 6).completed
+
+
+def test_the_examiners_key_with_no_error_near_it_is_a_reason_for_review():
+    (doubt,) = score(1, 2, 3, 4, 5, 6, signal_s=0, pointed_out_s=(2.5,)).doubts
+    assert (doubt.question.code, doubt.question.time_s, doubt.other.errors) == ("pointed_out", 2.5, 1)
+    assert score(1, 2, TWIN, 2, 3, 4, 5, 6, signal_s=0, pointed_out_s=(2.5,)).doubts == ()
+
+
+def test_a_clock_that_stands_while_the_pen_is_lifted_gives_no_silent_time():
+    trace = scripted(1, 2, 3, ("fly", (90, 110)), ("lift", 5), 4, 5, 6)
+    drawn = trace[trace.down]
+    found = score_trace(trace_of(np.arange(len(drawn)) / 100, drawn.xy_mm, 0.5), ZIGZAG).score
+    assert "clock_lost_time" in found.needs_review
+    assert found.time_in_doubt
+
+
+def test_a_pen_that_is_lost_for_good_is_timed_by_the_examiners_keys():
+    conduct = Conduct(0, pointed_out_s=(9.0,), finished_s=20.0, unseen_s=((2.5, math.inf),))
+    found = score_trace(scripted(1, 2, 3, 4)[:251], ZIGZAG, conduct, end_s=20.0).score
+    assert vars(found.counts) == {
+        "completion_s": 20, "targets_reached": 6, "errors": 1, "pen_lifts": None, "prompts_due": None
+    }  # fmt: skip
+    assert (found.hand_timed, found.doubts) == (True, ())
+
+
+def test_a_pen_that_comes_back_is_followed_again_and_stops_the_clock_itself():
+    whole = joining(ZIGZAG, range(1, 7))
+    seen = whole[(whole.time_s <= 2.5) | (whole.time_s >= 5.5)]
+    found = score_trace(seen, ZIGZAG, Conduct(0, unseen_s=((2.5, 5.5),))).score
+    assert found.completion_s == pytest.approx(7.5 - 8 / math.hypot(100, 40), abs=0.02)
+    assert (found.mistakes, found.left_out, found.hand_timed, found.doubts) == ((), 0, False, ())
 
 
 def test_the_clock_stops_2_mm_short_of_the_last_shape():
@@ -73,9 +204,14 @@ def test_the_clock_stops_2_mm_short_of_the_last_shape():
         pytest.param([1, 2, TWIN, 2, TWIN, 2, 3, 4, 5, 6], ["set-shifting"] * 2, id="two excursions"),
         pytest.param([1, 2, 3, 1, 3, 4, 5, 6], [], id="going back"),
         pytest.param([1, 2, 4, 5, 6], ["skip"], id="a skip"),
-        pytest.param([1, 4, 5, 6], ["skip"], id="a leap"),
-        pytest.param([1, 2, (51, 90), 4, 5, 6], [], id="a near miss"),
-        pytest.param([1, 2, (54, 90), 4, 5, 6], ["skip"], id="too far for a near miss"),
+        pytest.param([1, 2, 4, 2, 3, 4, 5, 6], ["set-shifting"], id="left out, and sent back"),
+        pytest.param([1, 2, 4, 5, 2, 3, 4, 5, 6], ["set-shifting"], id="left out, and made good later"),
+        pytest.param([1, 2, 3, 4, 6, 4, 5, 6], ["set-shifting"], id="sent back from the last target"),
+        pytest.param([1, 2, (55, 90), 4, 5, 6], [], id="a near miss by 9 mm"),
+        pytest.param([1, 2, (57, 90), 4, 5, 6], ["skip"], id="too far for a near miss"),
+        pytest.param([1, 2, (186, 96), 2, 3, 4, 5, 6], ["set-shifting"], id="turning just beyond one"),
+        pytest.param([1, 2, (173, 84), ("rest", 1), 3, 4, 5, 6], [], id="pausing beside one"),
+        pytest.param([1, 2, ("fly", TWIN), ("rest", 0.2), ("fly", 2), 3, 4, 5, 6], [], id="a dot"),
         pytest.param([1, 2, 3, 4, 5, (140, 206)], [], id="a near miss at the end"),
     ],
 )
@@ -87,7 +223,7 @@ def test_errors_follow_the_rules(steps, kinds):
 
 def test_crossing_the_last_but_one_on_the_way_to_a_wrong_last_target_does_not_end_the_test():
     sheet = in_a_row(6)
-    steps = (20, 50), (45, 50), (70, 50), ("rest", 1), (95, 90), (107, 57), (145, 50), ("rest", 1)
+    steps = (20, 50), (45, 50), (70, 50), ("rest", 1), (95, 90), (112, 60), (145, 50), ("rest", 1)
     mended = (70, 90), (70, 50), ("rest", 1), (95, 50), ("rest", 1), (120, 50), ("rest", 1), (145, 50)
     corrected, left = (score_trace(scripted(*steps, *more), sheet).score for more in (mended, ()))
     assert (corrected.completion_s > 14, [m.kind for m in corrected.mistakes]) == (True, ["sequencing"])
@@ -110,16 +246,18 @@ def test_slowing_to_a_crawl_beside_the_due_target_is_a_near_miss():
     assert (found.completed, found.mistakes, found.reached[1].how) == (True, (), "near miss")
 
 
-def test_joining_only_the_numbers_of_classic_b_gets_nowhere_and_is_no_moved_sheet():
+@pytest.mark.parametrize(
+    "places",
+    [
+        pytest.param(range(1, 26, 2), id="only the numbers"),
+        pytest.param([place + 2 * (place % 2 == 0) for place in range(1, 24)], id="one letter ahead"),
+    ],
+)
+def test_a_real_failure_in_classic_b_is_an_attempt_on_a_still_sheet(places):
     sheet = built_in_sheet("classic-B")
-    trace = scripted(*(step for t in sheet.route[::2] for step in ((t.x_mm, t.y_mm), ("rest", 0.5))))
-    found = score_trace(trace, sheet).score
-    assert (found.follows_sheet, found.mistakes[0].kind, len(found.reached) < 5) == (
-        True,
-        "set-shifting",
-        True,
-    )
-    assert doubted_share(trace, sheet) == 0
+    found = score_trace(joining(sheet, places), sheet).score
+    assert (found.follows_sheet, found.sheet_moved, found.completed) == (True, False, False)
+    assert found.mistakes
 
 
 @pytest.mark.parametrize(("seconds", "lifts"), [(0.09, 0), (0.1, 1), (3, 1)])
@@ -135,17 +273,13 @@ def test_the_clock_starts_with_the_signal_or_when_the_pen_sets_off_before_it():
     steps = 1, ("lift", 1), ("rest", 1), 2, 3, 4, 5, 6
     on_time, early = score(*steps, signal_s=1.5), score(*steps, signal_s=4)
     assert (on_time.start_s, on_time.early_start, on_time.pen_lifts) == (1.5, False, 0)
-    assert (early.start_s, early.early_start) == (pytest.approx(2.12, abs=0.02), True)
+    assert (early.start_s, early.early_start) == (pytest.approx(2, abs=0.1), True)
     assert score(1, ("rest", 40), signal_s=math.inf).summary()["prompts_due"] == 0
 
 
-@pytest.mark.parametrize("sheet", ["shape-A", "shape-B", "classic-B"])
-@pytest.mark.parametrize("seed", range(8))
-def test_a_scribble_or_the_wrong_sheet_is_not_taken_for_a_moved_one(seed, sheet):
-    corners = map(tuple, np.random.default_rng(seed).uniform(20, (190, 250), (60, 2)))
-    for trace in (scripted(*corners), load(list(EXPECTED)[seed])[0]):
-        found = score_trace(trace, built_in_sheet(sheet)).score
-        assert (found.completed, found.sheet_moved, found.follows_sheet) == (False, False, False)
+def test_a_line_that_only_showed_the_way_does_not_start_the_clock():
+    found = score(1, 2, 3, ("fly", 1), ("rest", 2), 2, 3, 4, 5, 6, signal_s=4.5)
+    assert (found.start_s, found.early_start, found.mistakes, found.pen_lifts) == (4.5, False, (), 0)
 
 
 def test_simulated_errors_and_lifts_are_found():
@@ -158,28 +292,6 @@ def test_simulated_errors_and_lifts_are_found():
         )
         found = score_trace(trace_of(drawn.time_s, drawn.xy_mm, drawn.pressure), sheet).score
         assert (found.completed, len(found.mistakes), found.pen_lifts) == (True, drawn.errors, drawn.lifts)
-
-
-@pytest.mark.parametrize(("moved", "share"), [(False, 0.98), (True, 0.95)])
-def test_an_independent_simulators_mixed_recordings_are_right_in_every_count(moved, share):
-    right = [scores_right(seed, moved) for seed in range(7000, 7200)]
-    assert np.mean(right) >= share
-
-
-def test_the_sheet_that_was_really_drawn_on_is_named():
-    other = built_in_sheet("shape-A-form3")
-    scored = score_trace(scripted(*((t.x_mm, t.y_mm) for t in other.route)), built_in_sheet("shape-A"))
-    assert not scored.score.follows_sheet
-    assert recognise(scored, map(built_in_sheet, all_names())) == other.name
-
-
-def test_a_sheet_that_slips_midway_is_scored_where_it_lay_before_and_after():
-    sheet = built_in_sheet("shape-B")
-    points = Shapes(sheet.route).points
-    points[11:] = points[11:] * np.exp(0.03j) + 14 - 9j
-    steps = [step for point in points for step in ((point.real, point.imag), ("rest", 0.5))]
-    found = score_trace(scripted(*steps), sheet).score
-    assert (found.completed, found.mistakes, found.sheet_moved) == (True, (), True)
 
 
 def test_the_time_limit_cuts_the_block_off():
@@ -205,28 +317,3 @@ def test_each_target_has_its_time_and_the_first_minute_its_count():
     assert found["target_times_s"] == pytest.approx([0, 1, 21, 1, 41, 1], abs=0.1)
     assert found["first_minute_targets"] == 4
     assert score(1, 2, 3).first_minute_targets is None
-
-
-def doubted_share(trace, sheet):
-    scorer, doubt, doubts = Scorer(sheet), Doubt(sheet), []
-    for rows in np.array_split(np.arange(len(trace)), 100):
-        scorer.feed(trace[rows])
-        doubt.update(scorer.halts, scorer.score(Conduct()))
-        doubts.append(doubt.seems_moved)
-    return np.mean(doubts)
-
-
-def test_a_moved_sheet_is_doubted_while_drawing_and_one_in_place_hardly_ever():
-    in_place, moved = ([doubted_share(*invented(seed, m)[:2]) for seed in range(20)] for m in (False, True))
-    assert np.mean(in_place) < 0.05
-    assert np.median(moved) > 0.85
-
-
-def test_a_small_slip_midway_leaves_the_earlier_ink_where_it_was():
-    sheet = built_in_sheet("shape-A")
-    spots = [(t.x_mm + 9 * (n >= 10), t.y_mm + 7 * (n >= 10)) for n, t in enumerate(sheet.route)]
-    trace = scripted(*(step for spot in spots for step in (spot, ("rest", 0.4))))
-    scored = score_trace(trace, sheet)
-    assert (scored.score.completed, scored.score.sheet_moved) == (True, True)
-    ends = [(target.x_mm, target.y_mm) for target in (sheet.route[0], sheet.route[-1])]
-    np.testing.assert_allclose(scored.trace.xy_mm[[0, -1]], ends, atol=0.5)

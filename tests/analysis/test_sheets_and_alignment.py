@@ -81,7 +81,7 @@ def assert_clear(sheet):
     assert not any(straddles(a, b) and straddles(b, a) for a, b in combinations(strokes, 2))
     for at, (start, end) in enumerate(strokes):
         points = np.linspace(start, end, 200)
-        gaps = shapes.gaps_mm(np.column_stack([points.real, points.imag])[:, None])
+        gaps = shapes.gaps_mm(points[:, None])
         assert np.delete(gaps, [at, at + 1], axis=1).min() > 3
 
 

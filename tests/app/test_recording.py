@@ -14,9 +14,11 @@ from tests.shared import DATA, needs_shared
 from tests.tablet import report
 from tests.traces import TRAILS
 from trailpen.app.errors import StudyError
+from trailpen.app.operations.scores import score_block
 from trailpen.app.recording.pens import open_pen
 from trailpen.app.study import blocks
 from trailpen.app.study.participants import find_participant, list_participants
+from trailpen.app.study.settings import Settings
 
 
 @needs_shared
@@ -35,6 +37,24 @@ def test_a_replayed_trace_scores_as_constructed(study, name):
     expected = json.loads((TRAILS / "expected.json").read_text())[name]
     assert {key: found[key] for key in expected} == pytest.approx(expected, abs=0.25)
     assert find_participant(study, "P1").research_consent
+
+
+@needs_shared
+@pytest.mark.parametrize("name", ["p1-04A", "p1-17B", "p1-20A"])
+def test_a_real_run_is_recorded_with_the_score_of_its_file(study, name):
+    run, sheet = (DATA / "trails-real" / f"{name}.{ending}" for ending in ("csv", "sheet.json"))
+    study.change_settings(Settings.of("classic"))
+    expected = result("score", run, "--sheet", sheet)
+    del expected["file"]
+    found = result(*record(study, f"replay:{run}", "--speed", 30, sheet=sheet))
+    assert {key: found[key] for key in expected} == expected
+
+
+def test_the_last_line_is_recorded_to_its_end(study):
+    recorder = recorder_of(study, open_pen("simulate:mci", SHEET, speed=lambda: 20))
+    assert recorder.wait(30)
+    trace, last = score_block(study, stored(study)[0]).trace, SHEET.route[-1]
+    assert math.dist(trace.xy_mm[trace.down][-1], (last.x_mm, last.y_mm)) < 4
 
 
 def test_recording_ends_with_the_time(study):
@@ -75,7 +95,7 @@ def test_ctrl_c_waits_until_the_block_is_on_disk(study):
 
 
 def test_a_path_or_an_id_that_the_system_refuses_gets_a_message(study):
-    assert "File name too long" in refusal(*record(study, "simulate:ad", sheet="s" * 300))
+    assert "File name too long" in refusal(*record(study, f"replay:{'s' * 300}.csv"))
     assert "not text" in refusal("register", "--study", study.access.folder, "--participant", "a\udcff")
 
 

@@ -90,7 +90,9 @@ def test_a_table_of_another_test_screens_nobody_and_its_own_people_are_held_out(
     assert "this person's is 35" in young.why_no_screen
 
 
-def test_a_refusal_a_fault_or_a_limiting_condition_withholds_norms_and_screen(study, old_scores, person):
+def test_a_failed_part_costs_only_the_screen_and_a_limiting_condition_the_norms_too(
+    study, old_scores, person
+):
     study.change_settings(Settings.of("classic"))
     train_table_into(study, old_scores, Roles("dx"), "classic")
     visits = [timed(study, person, 33, entry) for entry in ("time", "refused", "equipment", 70)]
@@ -103,7 +105,9 @@ def test_a_refusal_a_fault_or_a_limiting_condition_withholds_norms_and_screen(st
     assert brief.scores(valid).note == "Norm: Tombaugh 2004 (Canada), approximate on these sheets."
     assert valid.screen
     for found, cause in zip(withheld, ("refused", "equipment failed", "motor problems"), strict=True):
-        assert (found.screen, found.comparison.standings, cause in found.why_withheld) == (None, {}, True)
+        assert (found.screen, cause in found.why_withheld) == (None, True)
+    percentile_of_a = {"a": valid.comparison.standings["a"]}
+    assert [found.comparison.standings for found in withheld] == [percentile_of_a, percentile_of_a, {}]
 
 
 def test_the_sites_controls_give_a_norm_and_reliable_change_once_there_are_enough(study, person):

@@ -1,11 +1,14 @@
-"""The scorer on fresh invented recordings. It says nothing of agreement with examiners on real patients."""
+"""The scorer on fresh invented people. It says nothing of agreement with examiners on real patients."""
 
-from tests.traces import scores_right
+from collections import Counter
 
-_CASES = 500
+from tests.traces import judge_invented
+
+_CASES = 2000
 
 
 def run(rng, folder):
     for moved in (False, True):
-        right = sum(scores_right(seed, moved) for seed in rng.integers(10**9, size=_CASES).tolist())
-        yield f"right in every count, sheet {'moved' if moved else 'in place'}", f"{right} of {_CASES}"
+        verdicts = Counter(judge_invented(seed, moved) for seed in rng.integers(10**9, size=_CASES).tolist())
+        for verdict in ("right", "flagged", "silently wrong"):
+            yield f"{verdict}, sheet {'moved' if moved else 'in place'}", f"{verdicts[verdict]} of {_CASES}"

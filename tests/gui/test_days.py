@@ -48,8 +48,8 @@ def test_a_clinician_finds_a_patient_enters_the_mmse_and_files_the_page(
     user.press("Ctrl+F")
     user.type("old-002")
     user.press("Alt+R")
-    user.wait(lambda: results.result)
-    assert {"Valid test", "Change", "No screen"} <= set(texts(results))
+    user.wait(lambda: "Valid test" in texts(results))
+    assert {"Change", "No screen"} <= set(texts(results))
     user.press("Alt+M")
     for line, points in zip(user.dialog.points, ("10", "3", "4", "4", "8"), strict=True):
         line.setText(points)

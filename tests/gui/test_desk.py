@@ -1,13 +1,17 @@
 import numpy as np
 import pytest
 
+from tests.commands import result
 from tests.gui.user import ink_pixels, texts
+from tests.shared import DATA, needs_shared
 from tests.tablet import report
 from trailpen.analysis.trail.catalogue import built_in_sheet
+from trailpen.app.files.sheets import find_sheet
 from trailpen.app.recording.desk import Step
 from trailpen.app.study.blocks import blocks_of
 from trailpen.app.study.participants import Participant, save_participant
-from trailpen.app.study.sheets import sheets_to_give
+from trailpen.app.study.settings import Settings
+from trailpen.app.study.sheets import adopt_sheet, sheets_to_give
 
 
 def test_an_error_is_cued_noted_and_then_overruled_on_review(tablet, user, study):
@@ -57,18 +61,59 @@ def test_stopping_before_the_signal_shows_no_target_and_can_be_a_refusal(tablet,
     assert view.canvas.grab().toImage() == shown
 
 
-def test_on_a_moved_sheet_cues_stop_and_the_score_is_for_where_it_lay(tablet, user, study):
+def test_on_a_moved_sheet_the_block_is_followed_to_its_end_where_the_sheet_lies(tablet, user, study):
     view, desk = user.sit_down(study)
     user.start_block(tablet)
     for at in range(7):
-        target = desk.sheet.route[at + 1]
         user.watch(tablet.draw, desk.sheet.route[at : at + 2], 0.5, (11, 9))
-        user.watch(tablet.send, [report(target.x_mm + 11, target.y_mm + 9, 0.5)] * 150)
-    assert "cues are off" in view.cue.text()
-    user.press("Esc")
+        user.watch(tablet.rest, desk.sheet.route[at + 1], (11, 9))
     user.wait_for(Step.ENDED)
     assert (view.scores.reached.text(), view.scores.errors.text()) == ("8 / 8", "0")
     assert "The sheet had moved" in view.advice.text()
+
+
+def test_with_no_tablet_the_desk_is_a_stopwatch_with_the_same_keys(user, window, study):
+    window.open_study(study.access)
+    window.workspace.start_visit(save_participant(study, Participant("P1")))
+    view, desk = user.test.view, user.test.desk
+    user.press("Space", "PgDown", "Space")
+    user.wait_for(Step.AWAITING_SIGNAL)
+    user.press("Space")
+    user.wait(lambda: view.scores.clock.text() > "0.5")
+    user.press("E", "P", "E", "Return")
+    user.wait_for(Step.ENDED)
+    summary, conduct = desk.attempt.summary(), desk.attempt.block.conduct
+    assert summary["completion_s"] == pytest.approx(conduct.finished_s - conduct.signal_s, abs=0.001)
+    found = [summary[key] for key in ("source", "valid", "errors", "prompts_given")]
+    assert found == ["stopwatch", True, 2, 1]
+    user.press("O")
+    user.wait(lambda: "Incomplete: part B not given" in texts(window.workspace.results))
+
+
+def test_aligning_asks_for_the_cover_page(tablet, user, study):
+    view, _ = user.sit_down(study)
+    assert "cover page" in view.advice.text()
+    user.press("Space")
+    user.wait_for(Step.ALIGNING)
+    assert "On the cover page, tap the centre of cross a" in view.advice.text()
+    user.press("Esc")
+
+
+@needs_shared
+def test_a_real_run_goes_through_the_window_and_agrees_with_the_score_command(user, window, study):
+    run, sheet_file = (DATA / "trails-real" / f"p1-20A.{ending}" for ending in ("csv", "sheet.json"))
+    study.change_settings(Settings.of("classic"))
+    adopt_sheet(study, find_sheet(str(sheet_file)))
+    _, desk = user.sit_down(study, f"replay:{run}")
+    user.test.picker.set_speed(20)
+    user.press("PgDown", "Space")
+    user.wait_for(Step.ENDED)
+    expected = result("score", run, "--sheet", sheet_file)
+    del expected["file"]
+    assert {key: desk.attempt.summary()[key] for key in expected} == expected
+    user.press("O")
+    user.wait(lambda: "Scores" in texts(window.workspace.results))
+    assert f"Part A: {expected['completion_s']:.1f} s; 1 error" in texts(window.workspace.results)
 
 
 def test_the_patient_sees_no_other_name_and_one_key_hides_the_route(tablet, window, user, study):

@@ -4,11 +4,11 @@ from PySide6.QtCore import QEvent, QPoint, QPointF, Qt
 from PySide6.QtGui import QInputDevice, QPointingDevice, QTabletEvent
 from PySide6.QtWidgets import QApplication
 
-from tests.gui.user import texts
+from tests.gui.user import ink_pixels, texts
 from tests.tablet import report
 from trailpen.app.gui.pens.sources import desktop_pen
 from trailpen.app.recording.desk import Step
-from trailpen.app.study.blocks import blocks_of, load_samples
+from trailpen.app.study.blocks import load_samples
 from trailpen.drivers.interpreter import Interpreter
 
 LEFT, NONE = Qt.MouseButton.LeftButton, Qt.MouseButton.NoButton
@@ -101,23 +101,58 @@ def test_the_clock_does_not_start_until_the_tablet_has_felt_the_pen(tablet, user
     assert (desk.step, "ballpoint records nothing" in view.problem.text()) == (Step.AWAITING_SIGNAL, True)
 
 
-def test_an_unplugged_block_is_kept_and_repeated_once_the_tablet_is_back(tablet, user, study):
+def test_with_the_tablet_unplugged_the_clock_runs_on_and_the_examiner_stops_it(tablet, user, study):
     view, desk = user.sit_down(study)
     user.start_block(tablet)
     sent = tablet.draw(desk.sheet.route[:4])
     tablet.unplug()
-    user.wait(lambda: view.heading.text() == "Practice A: interrupted")
-    assert "unplugged" in view.problem.text()
-    user.wait(lambda: user.test.picker.advice.text() == "Stand-in tablet is unplugged.")
-    tablet.plug_in()
-    user.wait(lambda: user.test.pens.name)
-    user.press("Space")
-    user.start_block(tablet)
-    user.watch(tablet.draw, desk.sheet.route)
+    user.wait(lambda: "disconnected" in view.cue.text())
+    shown = view.scores.clock.text()
+    user.wait(lambda: view.scores.clock.text() != shown)
+    user.press("E", "Return")
     user.wait_for(Step.ENDED)
-    first, second = blocks_of(study, desk.visit.id)
-    assert (first.status, desk.counted(desk.sheet).block.id) == ("interrupted", second.id)
-    assert (load_samples(study, first.id)["pressure"] > 0).sum() == 5 + len(sent)
+    block, summary = desk.attempt.block, desk.attempt.summary()
+    by_keys_s = block.conduct.finished_s - block.conduct.signal_s
+    assert summary["completion_s"] == pytest.approx(by_keys_s, abs=0.001)
+    assert [summary[key] for key in ("valid", "hand_timed", "errors", "pen_lifts")] == [True, True, 1, None]
+    assert (load_samples(study, block.id)["pressure"] > 0).sum() == 5 + len(sent)
+
+
+def test_a_tablet_that_is_plugged_in_again_takes_the_pen_back(tablet, user, study):
+    view, desk = user.sit_down(study)
+    route = desk.sheet.route
+    user.start_block(tablet)
+    tablet.draw(route[:3])
+    tablet.unplug()
+    user.wait(lambda: "disconnected" in view.cue.text())
+    tablet.plug_in()
+    user.wait(lambda: "is back" in view.cue.text())
+    for at in range(4, 7):
+        user.watch(tablet.draw, route[at : at + 2])
+        user.watch(tablet.rest, route[at + 1])
+    user.wait_for(Step.ENDED)
+    summary = desk.attempt.summary()
+    found = [summary[key] for key in ("completed", "hand_timed", "errors", "needs_review")]
+    assert found == [True, False, 0, []]
+
+
+def test_a_tablet_unplugged_before_the_signal_leaves_a_block_to_repeat(tablet, user, study):
+    view, desk = user.sit_down(study)
+    user.lay_sheet(tablet)
+    tablet.unplug()
+    user.wait(lambda: view.heading.text() == "Practice A: interrupted")
+    assert desk.needs_repeat
+
+
+def test_the_device_check_shows_ink_and_pressure_as_the_pen_draws(tablet, user, study):
+    user.sit_down(study)
+    user.press("C")
+    dialog = user.dialog
+    user.wait(lambda: dialog.pen)
+    user.watch(tablet.send, [report(50 + at, 50 + at, 0.6) for at in range(100)])
+    user.wait(lambda: len(ink_pixels(dialog.canvas)) > 100)
+    assert dialog.pressure.bar.value() == 60
+    user.press("Esc")
 
 
 def test_the_device_check_finds_a_worn_nib(tablet, user, study):
@@ -131,7 +166,7 @@ def test_the_device_check_finds_a_worn_nib(tablet, user, study):
         user.watch(tablet.send, [report(70, 50, pressures[-1])] * 50)
         user.press("Space")
         user.wait(lambda phase=phase: dialog.check.phase == phase)
-    user.wait(lambda: len(texts(dialog)) > 2)  # new labels appear one turn of the event loop later
+    user.wait(lambda: "Rate" in texts(dialog))  # new labels appear one turn of the event loop later
     shown = " ".join(texts(dialog))
     assert "reads as pressed while it hovers" in shown
     assert "to 90% of the pen's range" in shown

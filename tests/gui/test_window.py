@@ -38,7 +38,7 @@ def test_register_align_four_blocks_and_result_from_hid_bytes_and_keys_alone(
         user.start_block(tablet)
         user.watch(tablet.draw, sheet.route[:3])
         user.wait(lambda: view.scores.due.text().endswith("4"))
-        assert view.scores.pressure.value() == 50
+        assert view.scores.pressure.bar.value() == 50
         assert len(ink_pixels(view.canvas)) > 50
         recorder = desk.recorder
         user.watch(tablet.draw, sheet.route[2:])
@@ -92,8 +92,8 @@ def test_a_new_study_shows_its_recovery_key_and_asks_for_a_tablet(window, user, 
     assert "needs an ID" in participants.problem.text()
     participants.form.code.setText("P1")
     user.click(participants.visit_button)
-    user.press("Space", "Space")
-    assert "No tablet is chosen" in user.test.view.problem.text()
+    user.press("Space")
+    assert "There is no tablet" in user.test.view.advice.text()
 
 
 def test_a_wrong_passphrase_is_told_in_the_dialog(window, user, study):

@@ -1,12 +1,11 @@
 """The clock and the counts of the block in hand."""
 
-import math
-
 from PySide6.QtWidgets import QGridLayout, QWidget
 
 from trailpen.analysis.findings import NOTHING
 from trailpen.analysis.trail.score import Counts
-from trailpen.app.gui.widgets import bar, column, label, row
+from trailpen.app.gui.pens.pressure import PressureBar
+from trailpen.app.gui.widgets import column, label
 
 
 class ScorePanel(QWidget):
@@ -16,7 +15,7 @@ class ScorePanel(QWidget):
         self.reached, self.errors, self.lifts, self.prompts = (
             label(role="count", wrap=False) for _ in range(4)
         )
-        self.pressure = bar(self.tr("Pen pressure"))
+        self.pressure = PressureBar()
         grid = QGridLayout()
         grid.setVerticalSpacing(2)
         for text, value, at, place, span in (
@@ -31,7 +30,7 @@ class ScorePanel(QWidget):
             grid.addWidget(value, at + 1, place, 1, span)
             grid.setColumnStretch(place, 1)
         grid.setColumnMinimumWidth(3, 118)
-        self.setLayout(column(grid, row(label(self.tr("Pressure"), "muted", wrap=False), self.pressure)))
+        self.setLayout(column(grid, self.pressure))
 
     def show_counts(self, counts: Counts | None, route_length: int, time: str = "", due: str = "") -> None:
         counts = counts or Counts(None, None, None, None, None)
@@ -46,7 +45,3 @@ class ScorePanel(QWidget):
             (self.prompts, counts.prompts_due),
         ):
             field.setText(NOTHING if count is None else str(count))
-
-    def show_pressure(self, share: float) -> None:
-        """On a tablet without pressure, contact fills the bar."""
-        self.pressure.setValue(100 if math.isnan(share) else round(100 * share))

@@ -43,6 +43,7 @@ class DeskTab(QWidget):
         self.pens = PenChoice({DESKTOP: desktop_pen, MOUSE: lambda _: mouse_pen(self.view.canvas)})
         self.picker = SourcePicker(self.pens, study.is_demo)
         self.picker.changed.connect(self.changed)
+        self.picker.changed.connect(lambda: self._act(lambda desk: None))
         self.picker.sources.activated.connect(lambda: self.setFocus())
         self._frames = QTimer(self, interval=_FRAME_MS, timerType=Qt.TimerType.PreciseTimer)
         self._frames.timeout.connect(self._frame)
@@ -131,6 +132,7 @@ class DeskTab(QWidget):
                 Key("P", self.tr("I gave a prompt"), does(Desk.note, "prompted")),
                 Key("L", self.tr("I warned of a lift"), does(Desk.note, "warned")),
                 Key("M", self.tr("Move the due target on"), does(Desk.note, "moved on")),
+                Key("Enter", self.tr("Finished: stop the clock"), does(Desk.finish)),
             ]
         if desk.is_busy:
             return [
@@ -142,6 +144,7 @@ class DeskTab(QWidget):
         if step is Step.READY:
             keys += [
                 Key("A", self.tr("Align with four taps"), does(Desk.align)),
+                Key("W", self.tr("Time it by hand"), does(Desk.use_stopwatch)),
                 Key(
                     "T",
                     self.tr("Type stopwatch scores"),
@@ -224,9 +227,11 @@ class DeskTab(QWidget):
 
     def _refresh(self, desk: Desk) -> None:
         """The guard stays on between blocks, since the patient still holds the pen."""
-        if desk.is_busy and not self.guard.is_on:
+        is_stopwatch = desk.recorder is not None and desk.recorder.is_stopwatch
+        if desk.is_busy and not self.guard.is_on and not is_stopwatch:
             self._guard(self.pens.name.partition(":")[0] in TABLETS)
-        state = (desk.position, desk.step, desk.aligner and desk.aligner.due, desk.problem)
+        asked = desk.aligner and desk.aligner.due, desk.recorder and desk.recorder.lacks_signal
+        state = (desk.position, desk.step, asked, desk.problem, self.pens.name)
         if state != self._shown:
             self._shown = state
             self.view.keys.show_keys(self._keys(desk, self.view.show_step(desk).action))

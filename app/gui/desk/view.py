@@ -1,5 +1,7 @@
 """Shows a Desk: the sheet, the counts, the cue and what to do next."""
 
+from dataclasses import replace
+
 from PySide6.QtWidgets import QApplication, QWidget
 
 from trailpen.analysis.trail.trace import Trace
@@ -41,7 +43,7 @@ class DeskView(QWidget):
                 self.canvas.show_page(None, surface_mm(desk.recorder.pen.setup))
             self.canvas.show_spot(None)
             return advice
-        self.scores.show_pressure(0)
+        self.scores.pressure.show_share(0)
         if ended and not desk.attempt.is_unbegun:
             self.canvas.show_block(desk.attempt)
         else:
@@ -56,26 +58,22 @@ class DeskView(QWidget):
 
     def show_ink(self, ink: Trace) -> None:
         self.canvas.add_ink(ink)
-        self.scores.show_pressure(float(ink.pressure[-1]))
+        self.scores.pressure.show_share(float(ink.pressure[-1]))
 
     def show_live(self, desk: Desk, recorder: Recorder) -> None:
         score, route = recorder.live.score, desk.sheet.route
-        trusted = None if recorder.live.seems_moved else score
         if (score and score.start_s is not None) or recorder.pen.setup.source == "mouse":
             self.canvas.reveal()
-        self.canvas.show_score(trusted, live=True)
-        due = (
-            route[len(trusted.reached)]
-            if trusted and not trusted.completed and not self.hides_route
-            else None
-        )
+        is_followed = score is not None and not score.is_route_lost
+        self.canvas.show_score(score, live=is_followed)
+        due = ""
+        if score and is_followed and not score.is_at_end and not self.hides_route:
+            due = desk.sheet.name_of(route[len(score.reached)])
+        counts = score.counts if score else None
+        if counts and not is_followed:
+            counts = replace(counts, targets_reached=None)
         time = self.tr("{:.1f} s").format(score.elapsed_s) if score else ""
-        self.scores.show_counts(
-            trusted.counts if trusted else None,
-            len(route),
-            time,
-            self.guidance.name(desk.sheet, due) if due else "",
-        )
+        self.scores.show_counts(counts, len(route), time, due)
         self._show_cue(desk, recorder.cue)
 
     def _show_cue(self, desk: Desk, cue: Cue | None) -> None:
@@ -83,6 +81,8 @@ class DeskView(QWidget):
             self._cue = cue
             self.cue.setText(self.guidance.cue(desk.sheet, cue, self.hides_route) if cue else "")
             self.cue.setVisible(cue is not None)
-            self.advice.setHidden(cue is not None and cue.kind == "moved")  # it no longer holds
-            if cue and self.beeps:
+            self.advice.setHidden(
+                cue is not None and cue.kind in ("unplugged", "unseen")
+            )  # it no longer holds
+            if cue and cue.kind != "moved" and self.beeps:
                 QApplication.beep()

@@ -2,11 +2,14 @@
 
 from PySide6.QtWidgets import QGridLayout, QWidget
 
+from trailpen.app.gui.canvas import Canvas
 from trailpen.app.gui.pens.pen_dialog import PenDialog
-from trailpen.app.gui.widgets import STRETCH, key_button, label, row
+from trailpen.app.gui.pens.pressure import PressureBar
+from trailpen.app.gui.widgets import STRETCH, column, key_button, label, row
 from trailpen.app.recording.check import LEAST_RATE_HZ, DeviceCheck, Findings
 from trailpen.app.recording.opening import PenChoice
 from trailpen.app.recording.pens import Pen
+from trailpen.app.recording.tracing import surface_mm
 from trailpen.app.study.sheets import sheets_to_give
 from trailpen.app.study.study import Study
 from trailpen.app.study.tablets import save_threshold
@@ -17,7 +20,7 @@ _Line = tuple[str, bool | None, str]
 
 class CheckDialog(PenDialog):
     def __init__(self, parent: QWidget, study: Study, pens: PenChoice) -> None:
-        super().__init__(parent, parent.tr("Check the tablet"), study, pens, 640)
+        super().__init__(parent, parent.tr("Check the tablet"), study, pens, 1000)
         self._sheet = sheets_to_give(study)[-1]
         self.check: DeviceCheck | None = None
         self.findings: Findings | None = None
@@ -28,18 +31,27 @@ class CheckDialog(PenDialog):
         self.threshold_button = key_button("T", "", self._save_threshold)
         self.threshold_button.hide()
         keys = row(self.next_button, self.threshold_button, STRETCH)
-        self.arrange(self.advice, self._lines, STRETCH, keys, leave=self.tr("Close"))
+        self.canvas, self.pressure = Canvas(), PressureBar()
+        self.canvas.setMinimumWidth(420)
+        pen_view = QWidget()
+        pen_view.setLayout(column(self.canvas, self.pressure))
+        self.advice.setMinimumWidth(520)
+        self.arrange(self.advice, self._lines, STRETCH, keys, leave=self.tr("Close"), beside=pen_view)
         self.setMinimumHeight(400)
         self.open_pen(self._sheet)
 
     def opened(self, pen: Pen) -> None:
         self.check = DeviceCheck(pen, self._sheet)
+        self.canvas.show_page(None, surface_mm(pen.setup))
 
     def listen(self) -> None:
         assert self.check
-        self.check.poll()
+        if ink := self.check.poll():
+            self.canvas.add_ink(ink)
+            self.pressure.show_share(float(ink.pressure[-1]))
         if self.check.phase == 2:
             self.close_pen()
+            self.pressure.show_share(0)
             self.findings = found = self.check.findings()
             self._show_lines(self._describe(found))
             threshold = found.threshold
@@ -135,8 +147,8 @@ class CheckDialog(PenDialog):
             (self.tr("Rate"), found.is_fast_enough, rate),
             (
                 self.tr("Gaps"),
-                not timing.lost_samples,
-                gaps if timing.lost_samples else self.tr("No sample was lost."),
+                found.is_steady,
+                self.tr("Samples lost: {}.").format(timing.lost_samples) if found.is_steady else gaps,
             ),
             (self.tr("Pressure"), True if found.pressure else None, pressure),
             (self.tr("Nib"), *self._nib(found)),

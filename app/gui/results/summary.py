@@ -31,7 +31,7 @@ class Summary(QWidget):
     def __init__(self, result: VisitResult) -> None:
         super().__init__()
         validity = _section(brief.validity(result))
-        validity.setProperty("role", "warning" if result.why_withheld else "card")
+        validity.setProperty("role", "warning" if result.why_withheld or result.to_review else "card")
         sections = filter(None, (brief.scores(result), brief.screen(result), brief.other_tests(result)))
         layout = row(scrolled(validity, *map(_section, sections), STRETCH))
         layout.setStretch(0, 1)

@@ -34,10 +34,13 @@ class ResultsTab(QWidget):
         self._setting, self._badge = label(wrap=False), label(SIMULATED, "badge", wrap=False)
         self.scores_button = button(self.tr("&MMSE and other scores…"), self._enter_scores)
         self.pdf_button = button(self.tr("Save as &PDF…"), self._save_pdf, "primary")
+        self.review_button = button(self.tr("&Review the score…"), self._review_doubt, "primary")
         shown_if(study.may("results"), self.scores_button)
         self._saved = label(role="muted", wrap=False)
         self._head, self._foot = QWidget(), QWidget()
-        self._head.setLayout(row(self.views, STRETCH, self._setting, self.scores_button, self.pdf_button))
+        self._head.setLayout(
+            row(self.views, STRETCH, self._setting, self.review_button, self.scores_button, self.pdf_button)
+        )
         self._foot.setLayout(row(label(NOTICE, "muted", wrap=False), STRETCH, self._saved, self._badge))
         self.setLayout(layout := column(self._head, self._page, self._foot, margin=10))
         layout.setSpacing(6)
@@ -70,6 +73,7 @@ class ResultsTab(QWidget):
             self.result = result
             self._setting.setText(brief.setting(result))
             self._badge.setVisible(brief.is_simulated(result))
+            self.review_button.setVisible(bool(result.doubtful) and self._study.may("names"))
             self._saved.clear()
             self._head.show()
             self._foot.show()
@@ -82,6 +86,10 @@ class ResultsTab(QWidget):
 
     def review(self, block: BlockResult) -> None:
         ReviewDialog(self, self._study, block.scored.block).then(self.refresh)
+
+    def _review_doubt(self) -> None:
+        assert self.result
+        ReviewDialog(self, self._study, self.result.doubtful[0].block).then(self.refresh)
 
     def _enter_scores(self) -> None:
         assert self.visit_id

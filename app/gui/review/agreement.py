@@ -2,9 +2,10 @@
 
 from PySide6.QtWidgets import QWidget
 
+from trailpen.analysis.trail.score import SAME_TIME_S
 from trailpen.app.gui.dialog import Dialog, form
 from trailpen.app.gui.widgets import label
-from trailpen.app.operations.reviews import SAME_TIME_S, agreement
+from trailpen.app.operations.reviews import agreement
 from trailpen.app.study.study import Study
 
 

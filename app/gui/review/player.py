@@ -7,12 +7,14 @@ import numpy as np
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QSlider, QWidget
 
+from trailpen.analysis.trail.score import Doubt
 from trailpen.app.gui.canvas import Canvas
 from trailpen.app.gui.review.plots import TimePlots
 from trailpen.app.gui.widgets import button, column, label, row
 from trailpen.app.operations.reviews import Reviewing
 
 _STEPS_A_SECOND = 100
+_AFTER_DOUBT_S, _DOUBT_RING_MM = 1.5, 18.0
 
 
 class Player(QWidget):
@@ -68,6 +70,17 @@ class Player(QWidget):
         self.slider.blockSignals(False)
         self.plots.show_time(time_s)
         self._clock.setText(self.tr("{:.2f} s").format(time_s))
+
+    def redraw(self) -> None:
+        """A ruling may have moved the ink on the sheet."""
+        self._clear()
+        self.go_to(self.time_s)
+
+    def show_doubt(self, doubt: Doubt) -> None:
+        """The ink up to just after its moment, with its target ringed."""
+        _, time_s, target = doubt.question
+        self.go_to(time_s - self._draft.origin_s + _AFTER_DOUBT_S)
+        self.canvas.show_spot((target.x_mm, target.y_mm) if target else None, _DOUBT_RING_MM)
 
     def _clear(self) -> None:
         self.canvas.show_block(self._draft.scored, with_ink=False)

@@ -2,7 +2,8 @@
 
 import numpy as np
 import pyqtgraph
-from PySide6.QtCore import Signal
+from pyqtgraph.GraphicsScene.mouseEvents import MouseClickEvent
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QWidget
 
 from trailpen.analysis.trail.motion import motion_of
@@ -12,7 +13,7 @@ from trailpen.app.render import colours
 
 
 class TimePlots(QWidget):
-    #: The user has dragged the mark to this time.
+    #: The user has clicked on this time, or dragged the mark to it.
     moved = Signal(float)
 
     def __init__(self, trace: Trace, origin_s: float, length_s: float) -> None:
@@ -25,7 +26,8 @@ class TimePlots(QWidget):
         canvas = pyqtgraph.GraphicsLayoutWidget()
         canvas.setBackground("white")
         canvas.setAccessibleName(self.tr("Speed and pressure over time"))
-        self._marks = []
+        canvas.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.canvas, self._marks = canvas, []
         for at, (name, time_s, values) in enumerate(series):
             plot = canvas.addPlot(row=at, col=0, enableMenu=False)
             plot.setMouseEnabled(False, False)
@@ -51,11 +53,16 @@ class TimePlots(QWidget):
         plot.setLabel("bottom", self.tr("Time since recording began (s)"), color=colours.TEXT)
         canvas.ci.layout.setRowStretchFactor(0, 3)
         canvas.ci.layout.setRowStretchFactor(1, 5)
+        self._axes = plot.getViewBox()  # both plots share their time
+        canvas.scene().sigMouseClicked.connect(self._clicked)
         self.setLayout(column(canvas))
 
     def show_time(self, time_s: float) -> None:
         for mark in self._marks:
             mark.setValue(time_s)
+
+    def _clicked(self, click: MouseClickEvent) -> None:
+        self.moved.emit(self._axes.mapSceneToView(click.scenePos()).x())
 
     def _dragged(self, mark: pyqtgraph.InfiniteLine) -> None:
         self.moved.emit(mark.value())

@@ -1,0 +1,38 @@
+"""One open doubt: its question, and a key for each of its two readings."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFrame
+
+from trailpen.analysis.trail.score import Doubt
+from trailpen.app.gui.widgets import button, column, label
+from trailpen.app.operations.doubts import question_text, reading_texts
+from trailpen.app.operations.reviews import Reviewing
+
+
+class DoubtPanel(QFrame):
+    """`settle` is called with whether the first reading was chosen."""
+
+    def __init__(self, settle: Callable[[bool], None]) -> None:
+        super().__init__()
+        self.setProperty("role", "warning")
+        self.shown: Doubt | None = None
+        self.question = label(role="strong")
+        self.readings = button("", lambda: settle(True)), button("", lambda: settle(False))
+        for reading in self.readings:
+            reading.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setLayout(layout := column(self.question, *self.readings, margin=8))
+        layout.setSpacing(4)
+
+    def show_doubt(self, draft: Reviewing, index: int) -> None:
+        """It hides once no doubt is open."""
+        self.shown = draft.doubts[index] if draft.doubts else None
+        self.setVisible(self.shown is not None)
+        if self.shown and draft.score:
+            question = question_text(draft.scored.block, self.shown)
+            self.question.setText(
+                self.tr("Doubt {} of {}. {}").format(index + 1, len(draft.doubts), question)
+            )
+            for key, text in enumerate(reading_texts(self.shown, draft.score.counts), 1):
+                self.readings[key - 1].setText(f"{text} ({key})")
