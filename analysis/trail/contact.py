@@ -90,10 +90,12 @@ def _without_strays(trace: Trace) -> Trace:
     if not len(alone):
         return trace
     # The samples of a fast line lie far apart too, but each lies between its neighbours.
-    before, after = points[np.maximum(alone - 1, 0)], points[np.minimum(alone + 1, len(rows) - 1)]
-    detour_mm = np.abs(points[alone] - before) + np.abs(points[alone] - after)
+    earlier, before, here, after, later = (points.take(alone + by, mode="clip") for by in range(-2, 3))
+    usual_mm = np.maximum.reduce(
+        [np.abs(before - earlier), np.abs(later - after), np.abs(after - before) / 2]
+    )
+    is_spike = np.minimum(np.abs(here - before), np.abs(here - after)) > _STRAY_MM + 2 * usual_mm
     is_faint = trace.pressure[rows[alone]] < 0.5 * np.median(trace.pressure[rows])
-    is_spike = detour_mm > 10 * np.abs(after - before) + 10 * _STRAY_MM
     strays = rows[alone[is_faint | is_spike]]
     down, pressure, xy_mm = trace.down.copy(), trace.pressure.copy(), trace.xy_mm.copy()
     down[strays], pressure[strays], xy_mm[strays] = False, 0, np.nan

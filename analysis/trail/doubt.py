@@ -19,10 +19,11 @@ Code = Literal[
     "start",  # Does the test begin only here?
     "lift",  # Was this light pen lifted?
     "pointed_out",  # Was there an error where the examiner pointed one out?
+    "samples_lost",  # Did the pen draw on through this silence?
     "finish",  # Was the test finished here, though the tablet did not see it all?
     "sheet_moved",  # Had the sheet moved?
     "off_sheet",  # Is the drawing on another sheet, or no attempt at all?
-    "clock_lost_time",  # Is the time right, though the file's clock lost some?
+    "clock_lost_time",  # Is the time right, though the file's clock jumped?
     "rescored",  # Does the new score stand, though the block was given under earlier rules?
 ]
 

@@ -20,6 +20,7 @@ def went_to(lines: Lines, stay: Stay, due: int) -> tuple[Verdict, Halt]:
         return best
     after = lines.stay_after(stay)
     goes_back = after is not None and after.target == due - 1
+    is_tempting = due < stay.target <= due + 2
     for halt, gaps_mm in zip(stay.halts, stay.gaps_mm, strict=True):
         gap_mm = float(gaps_mm[stay.target])
         if halt.lands or gap_mm > NEAR_MM:
@@ -30,6 +31,9 @@ def went_to(lines: Lines, stay: Stay, due: int) -> tuple[Verdict, Halt]:
             right_mm = float(gaps_mm[max(due - 1, 0) : due + 1].min())
             is_clear_of_right_ones = max(Verdict.at_least(right_mm, NEAR_MM, 4, 0), Verdict.UNLIKELY)
             is_there = _is_there(lines, halt, stay.target, gap_mm, is_on_the_way)
+            # A line that all but touches a wrong target, and is then taken back, was meant for it.
+            if gap_mm <= (REACH_MM if goes_back else 1) and not is_on_the_way and (goes_back or is_tempting):
+                is_there = max(is_there, Verdict.LIKELY)
             verdict = min(verdict, is_there, is_clear_of_right_ones)
         if verdict > best[0]:
             best = verdict, halt

@@ -85,7 +85,9 @@ def recognise(places: Points, sheets: Iterable[Sheet]) -> str | None:
 def _explains(lines: Lines, score: Score) -> bool:
     """Whether the pen halted on nearly every target that it reached, and has not been all over the page."""
     reached = sum(reach.how not in ("unseen", "moved on") for reach in score.reached)
-    has_progressed = score.is_at_end or len(distinct_places(lines.places)) <= 2 * reached + 2
+    latest_s = score.reached[-1].time_s if score.reached else -math.inf
+    is_lost = len(_places_since(lines, latest_s)) > 4 or len(distinct_places(lines.places)) > 2 * reached + 2
+    has_progressed = score.is_at_end or not is_lost
     return has_progressed and _halted_at(lines, score, REACH_MM) >= 0.8 * reached - 1
 
 
@@ -95,9 +97,13 @@ def _fits(lines: Lines, score: Score) -> Iterator[tuple[Fit, float]]:
     if fit := fit_route(distinct_places(lines.places), route, centre):
         yield fit, -math.inf
     settled, since_s = _last_settled(lines, score)
-    later = distinct_places(lines.places[[halt.time_s > since_s for halt in lines.halts]])
+    later = _places_since(lines, since_s)
     if 2 <= settled < len(route) and (fit := fit_route(later, route[settled:], centre)):
         yield fit, since_s
+
+
+def _places_since(lines: Lines, since_s: float) -> Points:
+    return distinct_places(lines.places[[halt.time_s > since_s for halt in lines.halts]])
 
 
 def _last_settled(lines: Lines, score: Score) -> tuple[int, float]:
@@ -106,7 +112,7 @@ def _last_settled(lines: Lines, score: Score) -> tuple[int, float]:
     for place, gap_mm, until_s in _own_stays(lines, score):
         if place > settled + 2:
             break
-        if gap_mm <= 0:
+        if gap_mm <= 1:
             settled, since_s = place + 1, until_s
     return settled, since_s
 

@@ -10,7 +10,7 @@ _HISTORY = 40  # samples, long enough to reach back past the fall in pressure be
 _LIGHT = 0.35
 _UNSEEN_LIFT_S = 0.005
 #: A pen that comes back so late and so far away has drawn no line that we know of.
-_AWAY_S, _AWAY_MM = 0.4, 5.0
+AWAY_S, _AWAY_MM = 0.4, 5.0
 
 
 class LiftFinder:
@@ -41,7 +41,7 @@ class LiftFinder:
     def _is_lift(self, trace: Trace, at: int) -> bool:
         if self._any_silence:
             return True
-        if trace.time_s[at + 1] - trace.time_s[at] >= _AWAY_S and _moved_mm(trace, at) > _AWAY_MM:
+        if trace.time_s[at + 1] - trace.time_s[at] >= AWAY_S and _moved_mm(trace, at) > _AWAY_MM:
             return True
         recent = trace[max(at + 1 - _HISTORY, 0) : at + 1]
         light = _LIGHT * recent.pressure.max()

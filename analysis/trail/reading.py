@@ -7,7 +7,14 @@ from trailpen.analysis.trail.contact import Loss
 from trailpen.analysis.trail.doubt import Judge, Question, Verdict
 from trailpen.analysis.trail.lines import Lines, Stay, Touch
 from trailpen.analysis.trail.route import RouteFollower
-from trailpen.analysis.trail.score import MOST_MISSING_LINES, Conduct, Mistake, Reach, Score
+from trailpen.analysis.trail.score import (
+    MOST_MISSING_LINES,
+    MOST_TARGETS_A_SECOND,
+    Conduct,
+    Mistake,
+    Reach,
+    Score,
+)
 from trailpen.analysis.trail.start import find_start
 
 #: An examiner may see an error coming, or press the key only once it is put right.
@@ -121,8 +128,7 @@ class Reading:
         if progress.is_at_end or self._start.time_s is None:
             return False
         if finished_s is not None and finished_s <= self._limit_s:
-            was_finished = Verdict.LIKELY if idle_s >= _PUT_DOWN_S else Verdict.UNLIKELY
-            if self._judge.holds(Verdict.YES if is_unseen else was_finished, Question("finish", finished_s)):
+            if self._judge.holds(self._was_finished(finished_s, idle_s), Question("finish", finished_s)):
                 while not progress.is_at_end:
                     progress.reach(Reach(finished_s, "unseen"))
                 return True
@@ -131,6 +137,14 @@ class Reading:
             if is_last and self._judge.holds(Verdict.LIKELY, Question("finish", self._found.time_s)):
                 follower.take_up(self._found)
         return False
+
+    def _was_finished(self, key_s: float, idle_s: float) -> Verdict:
+        """Whether the examiner's key ends a finished test. One that comes impossibly soon was a slip."""
+        if key_s - self._start_s < len(self._lines.sheet.route) / MOST_TARGETS_A_SECOND:
+            return Verdict.UNLIKELY
+        if self._lost_s is not None:
+            return Verdict.YES
+        return Verdict.LIKELY if idle_s >= _PUT_DOWN_S else Verdict.UNLIKELY
 
     def _is_whole(self) -> bool:
         """Whether so little is missing that the test can count as completed."""

@@ -96,7 +96,7 @@ class RouteFollower:
         """The drawing ends at this row. The last target has no next one to show what the pen meant."""
         progress, ahead = self.progress, self._leg.ahead
         if ahead and ahead[-1].target == self._last and self._is_near_last(row):
-            self._leap_to(ahead[-1])
+            self._end_ahead(ahead)
         elif len(progress.earlier) > self._last and not (progress.is_at_end or progress.is_astray):
             # The pen went back from the last target to make something good, and stopped there.
             if self._holds(Verdict.LIKELY, "took_up", progress.reached[-1].time_s, progress.due):
@@ -117,6 +117,14 @@ class RouteFollower:
         else:
             nearest, gap_mm = self._lines.closest_pass(self._last, self._leg.first_row, row)
             self._count_near_miss(evidence.stopped_short(gap_mm), nearest)
+
+    def _end_ahead(self, ahead: list[Stay]) -> None:
+        """A line to the last target leaves out the one or two before it. From further back it is an error."""
+        run = ahead[-2:] if len(ahead) > 1 and ahead[-1].target - ahead[-2].target == 2 else ahead[-1:]
+        furthest = max(self.progress.due, len(self.progress.earlier)) - 1
+        if self._step(furthest, self._leg.first_row, run[0]) <= 3:
+            for stay in run:
+                self._leap_to(stay)
 
     def _arrive(self, touch: Touch) -> None:
         """The pen comes within reach of the due target."""
@@ -219,10 +227,26 @@ class RouteFollower:
             if self._holds(Verdict.YES if is_there else Verdict.LIKELY, "went_back", stay.time_s, target):
                 progress.come_back(stay.time_s)
                 self._leg = _Leg(stay.last_row)
+        elif is_there and target in (progress.due - 2, progress.due - 3) and not stay.is_dot:
+            self._double_back(stay)
         elif is_there and target == progress.due - 1:
             only_passes = self._leg.beside and self._is_next(progress.due + 1, stay)
             if not only_passes:
                 self._leg = _Leg(stay.last_row)
+
+    def _double_back(self, stay: Stay) -> None:
+        """The pen goes back to a target that it had only crossed. It may have meant to leave that out."""
+        progress, crossed = self.progress, self.progress.due - 2
+        since_s, until_s = progress.reached[max(crossed - 1, 0)].time_s, progress.reached[-1].time_s
+        has_halted = any(s.target == crossed and since_s <= s.time_s <= until_s for s in self._lines.stays)
+        if has_halted or progress.is_astray or progress.is_at_end or not crossed:
+            return
+        if self._holds(Verdict.UNLIKELY, "wrong_target", until_s, crossed + 1):
+            progress.go_astray(self._lines.targets[crossed + 1], until_s)
+            progress.go_back(crossed, stay.time_s)
+            self._leg = _Leg(stay.last_row)
+            if stay.target == crossed:
+                self._reach(self._arrival(stay), stay.last_row)
 
     def _make_good(self, stay: Stay) -> None:
         """The pen halts at a target that it had left out."""
@@ -270,13 +294,17 @@ class RouteFollower:
         """The latest stays at later targets, if they show that the person carries on from there."""
         leg = self._leg
         last_two, last_three = leg.ahead[-2:], leg.ahead[-3:]
-        steps = [after.target - before.target for before, after in pairwise(last_three)]
+        steps = [self._step(before.target, before.last_row, after) for before, after in pairwise(last_three)]
         if steps == [1, 1] or (self.progress.is_astray and len(steps) == 2 and set(steps) <= {1, 2}):
             return last_three
         has_strayed = any(stay in leg.strays for stay in last_two)
         if steps[-1:] == [1] and has_strayed and all(map(self._lines.is_on_target, last_two)):
             return last_two
         return []
+
+    def _step(self, target: int, row: int, stay: Stay) -> int:
+        """How many places the stay lies beyond a target, not counting those crossed since that row."""
+        return stay.target - target - len(self._crossed(target + 1, row, stay))
 
     def _leap_to(self, stay: Stay) -> None:
         """The person was not sent back, so scoring goes where they went."""
@@ -285,20 +313,20 @@ class RouteFollower:
             time_s = beside.closest.time_s
             if self._holds(evidence.stopped_short(beside.gap_mm), "near_miss", time_s, progress.due):
                 progress.reach(Reach(time_s, "near miss"))
-        reaches = [*self._crossed_before(stay), self._arrival(stay)]
+        # A line that strayed has only crossed the due target by chance.
+        first = progress.due + 1 if progress.is_astray else progress.due
+        reaches = [*self._crossed(first, self._leg.first_row, stay), self._arrival(stay)]
         if missed := range(progress.due, stay.target + 1 - len(reaches)):
             self._leave_out(missed, stay, reaches[0].time_s)
         for reach in reaches:
             self._reach(reach, stay.last_row)
 
-    def _crossed_before(self, stay: Stay) -> list[Reach]:
-        """The targets just before this one that the line ran through in their order, without a halt."""
+    def _crossed(self, first: int, since: int, stay: Stay) -> list[Reach]:
+        """The targets just before the stay's, from `first` on, that the line ran through in their order."""
         crossed: list[Reach] = []
         row = stay.row
-        for target in range(stay.target - 1, self.progress.due, -1):
-            touches = [
-                t for t in self._lines.touches if t.target == target and self._leg.first_row < t.row < row
-            ]
+        for target in reversed(range(first, stay.target)):
+            touches = [t for t in self._lines.touches if t.target == target and since < t.row < row]
             if not touches or touches[-1].lands:
                 break
             row = touches[-1].row

@@ -12,6 +12,8 @@ PROMPT_S = 30.0
 _FIRST_MINUTE_S = 60.0
 #: A test can be completed with so many lines missing. A target that is left out lacks two.
 MOST_MISSING_LINES = 2
+#: Nobody is faster, so a shorter time by hand is a slip.
+MOST_TARGETS_A_SECOND = 5
 #: Two times that differ by no more than this count as the same.
 SAME_TIME_S = 0.25
 #: The clock stops at the rim of the last target. The line may go on into it for this long.

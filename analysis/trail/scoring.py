@@ -3,14 +3,13 @@
 import math
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from trailpen.analysis.trail.contact import contact_of
 from trailpen.analysis.trail.doubt import Judge, Question, Rulings, Verdict
 from trailpen.analysis.trail.fit import find_move, follows_sheet
 from trailpen.analysis.trail.gaps import with_lifts
 from trailpen.analysis.trail.halts import halts_of
 from trailpen.analysis.trail.ink import ink_of
+from trailpen.analysis.trail.jumps import clock_jumps_s, silent_moves_s
 from trailpen.analysis.trail.lines import Lines
 from trailpen.analysis.trail.reading import Reading
 from trailpen.analysis.trail.score import Conduct, Doubt, Score
@@ -20,8 +19,6 @@ from trailpen.analysis.trail.trace import Trace
 _NO_EXAMINER = Conduct()
 #: Each doubt costs a reading. Settling these brings up any others.
 _MOST_DOUBTS = 12
-#: No hand moves so far so fast, out of a slow line.
-_LEAP_MM, _LEAP_MM_S = 15.0, 1500.0
 
 
 @dataclass(frozen=True)
@@ -93,7 +90,11 @@ class Scorer:
         ]
         unsure = sorted(judge.unsure, key=lambda question: question.time_s)
         if not score.follows_sheet:
-            unsure = [question for question in unsure if question.code in ("off_sheet", "sheet_moved")]
+            unsure = [
+                question
+                for question in unsure
+                if question.code in ("off_sheet", "sheet_moved", "samples_lost")
+            ]
         for question in unsure[: 3 * _MOST_DOUBTS]:
             answer = judge.unsure[question]
             other = self._decide(Judge({**rulings, question: not answer}))
@@ -117,17 +118,29 @@ class Scorer:
         return replace(score, follows_sheet=not judge.holds(is_off, Question("off_sheet", self._now_s)))
 
     def _read(self, lines: Lines, judge: Judge) -> Score:
-        return Reading(lines, self._contact.losses, self._conduct, judge, self._now_s, self._is_over).score()
+        """Silences are taken for lifts. Where the route breaks off at one, ink may have been lost instead."""
+        conduct, losses = self._conduct, self._contact.losses
+        score = Reading(lines, losses, conduct, judge, self._now_s, self._is_over).score()
+        for lost_s, back_s in silent_moves_s(self._trace) if self._is_over else ():
+            verdict = Verdict.UNLIKELY if _breaks_off(score, lost_s) else Verdict.NO
+            if judge.holds(verdict, Question("samples_lost", lost_s)):
+                conduct = replace(conduct, unseen_s=tuple(sorted([*conduct.unseen_s, (lost_s, back_s)])))
+                score = Reading(lines, losses, conduct, judge, self._now_s, self._is_over).score()
+        return score
 
     def _lost_time(self, score: Score) -> list[Question]:
-        """The first moment on the clock at which it was set back, or stood while the pen went elsewhere."""
+        """The first moment on the clock at which it was set back, or jumped."""
         if score.start_s is None or not score.completed:
             return []
-        trace = self._contact.trace
-        time_s, steps_mm = trace.time_s[trace.down], np.abs(np.diff(trace.points[trace.down]))
-        around_mm = np.pad(steps_mm, 1)
-        leaps = steps_mm > np.maximum(_LEAP_MM, 8 * np.maximum(around_mm[:-2], around_mm[2:]))
-        leaps &= steps_mm > _LEAP_MM_S * np.diff(time_s)
-        moments_s = sorted([*self._resets_s, *time_s[1:][leaps].tolist()])
+        moments_s = sorted([*self._resets_s, *clock_jumps_s(self._contact.trace)])
         on_clock_s = [moment_s for moment_s in moments_s if score.start_s < moment_s <= score.end_s]
         return [Question("clock_lost_time", moment_s) for moment_s in on_clock_s[:1]]
+
+
+def _breaks_off(score: Score, time_s: float) -> bool:
+    """Whether the first target after that moment of the test is missing, or never reached."""
+    is_known = any(lost_s <= time_s <= back_s for lost_s, back_s in score.unseen_s)
+    if is_known or score.start_s is None or not score.start_s <= time_s < score.end_s:
+        return False
+    reach = next((reach for reach in score.reached if reach.time_s > time_s), None)
+    return reach is None or reach.missing_lines > 0

@@ -19,8 +19,6 @@ from trailpen.app.study.study import Study
 from trailpen.app.study.visits import MAX_NOTE_LENGTH
 
 _Edit = Callable[[Score], Score]
-#: If one of these is settled as an attempt that was not completed, the person could not do it.
-_FAILURES = ("left_out", "line_missing", "off_sheet")
 
 
 class _Draft(NamedTuple):
@@ -98,8 +96,7 @@ class Reviewing:
                 score = edit(score)
         is_set_aside = draft.is_set_aside or (not is_first_reading and doubt.other is None)
         self._change(_Draft(scored, score, rulings, draft.edits, is_set_aside))
-        has_failed = doubt.question.code in _FAILURES and score.follows_sheet and not score.completed
-        if has_failed and self.stop_reason is None:
+        if doubt.question.code == "off_sheet" and not is_first_reading and not score.completed:
             self.stop_reason = "cognitive"
 
     def reject(self, kind: str, number: int) -> None:

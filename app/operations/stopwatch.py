@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from trailpen.analysis.trail.score import Counts
+from trailpen.analysis.trail.score import MOST_TARGETS_A_SECOND, Counts
 from trailpen.analysis.trail.sheet import Sheet
 from trailpen.app.errors import InputError
 from trailpen.app.study.blocks import STOP_REASONS, StopReason, add_typed_block
@@ -30,7 +30,7 @@ def checked_counts(sheet: Sheet, counts: Counts, reason: StopReason | None, limi
     time_s, length = counts.completion_s, len(sheet.route)
     if (time_s is None) == (reason is None):
         raise InputError("Give the time if the sheet was finished, or else the reason why it was not.")
-    least_s = length / 5  # so that 1.23, meant as minutes and seconds, is caught
+    least_s = length / MOST_TARGETS_A_SECOND  # so that 1.23, meant as minutes and seconds, is caught
     if time_s is not None and not least_s <= time_s <= LIMITS_S[1]:
         raise InputError(f"The time must be {least_s:g} to {LIMITS_S[1]} seconds. Type minutes as in 1:23.")
     if time_s is not None and limit_s and time_s > limit_s:

@@ -5,6 +5,8 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from tests.shared import DATA, each_shared, needs_shared
 from tests.traces import (
@@ -23,6 +25,7 @@ from trailpen.analysis.trail.catalogue import built_in_sheet
 from trailpen.analysis.trail.score import Conduct
 from trailpen.analysis.trail.scoring import score_trace
 from trailpen.analysis.trail.sheet import Shapes
+from trailpen.analysis.trail.trace import Trace
 from trailpen.app.files.sheets import find_sheet
 from trailpen.app.files.traces import read_trace
 from trailpen.drivers.simulation.drawing import draw
@@ -152,6 +155,44 @@ def test_a_test_is_completed_with_little_missing_and_then_needs_review(steps, co
     assert (found.completed, found.needs_review) == (completed, doubts)
 
 
+def test_after_a_left_out_target_those_that_the_line_runs_straight_through_are_reached():
+    steps = (20, 50), (45, 50), (70, 90), (95, 50), (145, 50), ("rest", 0.3), (195, 50), ("rest", 0.3)
+    found = score_trace(scripted(*steps), in_a_row(8)).score
+    assert (found.completed, found.left_out, len(found.mistakes)) == (True, 1, 1)
+
+
+def test_doubling_back_to_a_target_that_was_only_crossed_is_a_doubt():
+    spots = [(20 + 25 * place, 50) for place in (0, 1, 3, 2, 3, 4)]
+    found = score_trace(
+        scripted(*(step for spot in spots for step in (spot, ("rest", 0.4)))), in_a_row(5)
+    ).score
+    assert (found.mistakes, [doubt.other.errors for doubt in found.doubts]) == ((), [1])
+
+
+def test_a_wrong_line_to_the_last_target_does_not_reach_it():
+    found = score(1, 2, 6, ("rest", 1))
+    assert (found.counts.targets_reached, found.left_out, len(found.mistakes)) == (2, 0, 1)
+
+
+def test_a_gap_in_the_samples_that_breaks_the_route_is_a_doubt_and_not_just_the_persons_fault():
+    whole = joining(ZIGZAG, range(1, 7))
+    found = score_trace(whole[(whole.time_s <= 2.5) | (whole.time_s >= 5.5)], ZIGZAG).score
+    (doubt,) = [doubt for doubt in found.doubts if doubt.question.code == "samples_lost"]
+    assert (doubt.other.errors, doubt.other.completion_s) == (0, pytest.approx(7.43, abs=0.02))
+
+
+def test_a_clock_that_runs_on_in_the_middle_of_a_line_gives_no_silent_time():
+    trace = scripted(1, 2, 3, 4, 5, 6)
+    trace.time_s[250:] += 600
+    assert score_trace(trace, ZIGZAG).score.needs_review == ["clock_lost_time"]
+
+
+def test_one_sample_that_leaps_onto_a_wrong_target_is_no_error():
+    trace = scripted(1, 2, 3, 4, 5, 6)[::4]
+    trace.xy_mm[30] = TWIN
+    assert score_trace(trace, ZIGZAG).score.mistakes == ()
+
+
 def test_three_lines_not_drawn_are_too_many():
     dots = [step for target in (2, 3, 4) for step in (("fly", target), ("rest", 0.3))]
     assert not score(1, ("rest", 0.2), *dots, 5, 6).completed
@@ -178,6 +219,30 @@ def test_a_pen_that_is_lost_for_good_is_timed_by_the_examiners_keys():
         "completion_s": 20, "targets_reached": 6, "errors": 1, "pen_lifts": None, "prompts_due": None
     }  # fmt: skip
     assert (found.hand_timed, found.doubts) == (True, ())
+
+
+def test_a_key_that_stops_the_clock_impossibly_soon_gives_no_time():
+    conduct = Conduct(0, finished_s=0.8, unseen_s=((0, math.inf),))
+    found = score_trace(Trace.empty(), ZIGZAG, conduct, end_s=0.8).score
+    assert (found.completed, found.needs_review) == (False, ["finish"])
+
+
+@settings(max_examples=100)
+@given(
+    st.lists(
+        st.sampled_from([*range(1, 7), TWIN, (90, 150), ("rest", 0.3), ("lift", 0.3), ("fly", 1), ("fly", 4)])
+    ),
+    st.sampled_from([None, 0.5, 3.0]),
+    st.sampled_from([(), ((2.0, 4.0),), ((2.0, math.inf),)]),
+)
+def test_any_drawing_reaches_its_targets_in_order_and_every_doubt_changes_something(
+    steps, signal_s, unseen_s
+):
+    found = score(1, *steps, signal_s=signal_s, unseen_s=unseen_s)
+    times_s = [reach.time_s for reach in found.reached]
+    assert times_s == sorted(times_s)
+    for doubt in found.doubts:
+        assert doubt.question.code == "off_sheet" or not doubt.other or found.counts.differences(doubt.other)
 
 
 def test_a_pen_that_comes_back_is_followed_again_and_stops_the_clock_itself():

@@ -75,11 +75,11 @@ def test_on_a_moved_sheet_the_block_is_followed_to_its_end_where_the_sheet_lies(
 def test_with_no_tablet_the_desk_is_a_stopwatch_with_the_same_keys(user, window, study):
     window.open_study(study.access)
     window.workspace.start_visit(save_participant(study, Participant("P1")))
-    view, desk = user.test.view, user.test.desk
+    desk = user.test.desk
     user.press("Space", "PgDown", "Space")
     user.wait_for(Step.AWAITING_SIGNAL)
     user.press("Space")
-    user.wait(lambda: view.scores.clock.text() > "0.5")
+    user.wait(lambda: desk.recorder.live.score.elapsed_s > 5)
     user.press("E", "P", "E", "Return")
     user.wait_for(Step.ENDED)
     summary, conduct = desk.attempt.summary(), desk.attempt.block.conduct
