@@ -10,6 +10,7 @@ from trailpen.analysis.trail.route import RouteFollower
 from trailpen.analysis.trail.score import (
     MOST_MISSING_LINES,
     MOST_TARGETS_A_SECOND,
+    NOT_SENT_BACK_S,
     Conduct,
     Mistake,
     Reach,
@@ -32,7 +33,7 @@ class Reading:
         self, lines: Lines, losses: list[Loss], conduct: Conduct, judge: Judge, now_s: float, is_over: bool
     ) -> None:
         self._lines, self._losses, self._conduct, self._judge = lines, losses, conduct, judge
-        self._start = find_start(lines, conduct.signal_s, judge)
+        self._start = find_start(lines, conduct.signal_s, now_s, judge)
         self._start_s = math.inf if self._start.time_s is None else self._start.time_s
         self._limit_s = self._start_s + (conduct.limit_s or math.inf)
         self._now_s = min(now_s, self._limit_s, conduct.finished_s or math.inf)
@@ -121,7 +122,8 @@ class Reading:
         has_ink = row >= self._start.row
         idle_s = self._now_s - ink.time_s[row] if has_ink else math.inf
         is_unseen = self._lost_s is not None
-        if has_ink and not is_unseen and self._is_over:
+        is_given_up = ink.ends_lifted and idle_s >= NOT_SENT_BACK_S
+        if has_ink and not is_unseen and (self._is_over or is_given_up):
             follower.finish(row)
         elif has_ink and not is_unseen and ink.ends_lifted and idle_s >= _PUT_DOWN_S:
             follower.end_short(row)
@@ -165,14 +167,19 @@ class Reading:
         """The errors that the lines show, and those that only the examiner saw."""
         seen = [mistake for mistake in self._progress.mistakes if mistake.time_s >= self._start_s]
         mistakes = [self._with_help(mistake) for mistake in seen]
-        for key_s in self._conduct.pointed_out_s:
-            if not self._start_s <= key_s <= end_s + _LATE_KEY_S or any(_is_about(key_s, m) for m in seen):
-                continue
+        keys_s = [
+            key_s for key_s in self._conduct.pointed_out_s if self._start_s <= key_s <= end_s + _LATE_KEY_S
+        ]
+        unanswered = seen.copy()
+        for key_s in keys_s:
             was_unseen = any(lost_s <= key_s <= back_s for lost_s, back_s in self._unseen_s)
-            if self._judge.holds(
-                Verdict.YES if was_unseen else Verdict.UNLIKELY, Question("pointed_out", key_s)
-            ):
-                mistakes.append(Mistake(min(key_s, end_s), "sequencing", None, corrected_s=key_s))
+            about = next((mistake for mistake in unanswered if _is_about(key_s, mistake, _LATE_KEY_S)), None)
+            if about:
+                unanswered.remove(about)
+            elif was_unseen or not any(_is_about(key_s, mistake, 0) for mistake in seen):
+                verdict = Verdict.YES if was_unseen else Verdict.UNLIKELY
+                if self._judge.holds(verdict, Question("pointed_out", key_s)):
+                    mistakes.append(Mistake(min(key_s, end_s), "sequencing", None, corrected_s=key_s))
         return tuple(sorted(mistakes, key=lambda mistake: mistake.time_s))
 
     def _with_help(self, mistake: Mistake) -> Mistake:
@@ -184,9 +191,10 @@ class Reading:
         return replace(mistake, self_corrected=not was_helped)
 
 
-def _is_about(key_s: float, mistake: Mistake) -> bool:
+def _is_about(key_s: float, mistake: Mistake, late_s: float) -> bool:
+    """Whether the key came during the excursion, or at most so long after it."""
     if mistake.kind == "skip":
         until_s = mistake.time_s + _LATE_KEY_S
     else:
         until_s = math.inf if mistake.corrected_s is None else mistake.corrected_s
-    return mistake.time_s - _EARLY_KEY_S <= key_s <= until_s + _LATE_KEY_S
+    return mistake.time_s - _EARLY_KEY_S <= key_s <= until_s + late_s

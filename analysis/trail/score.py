@@ -14,6 +14,8 @@ _FIRST_MINUTE_S = 60.0
 MOST_MISSING_LINES = 2
 #: Nobody is faster, so a shorter time by hand is a slip.
 MOST_TARGETS_A_SECOND = 5
+#: With the pen off the paper for so long at the last target, the person has not been sent back.
+NOT_SENT_BACK_S = 15.0
 #: Two times that differ by no more than this count as the same.
 SAME_TIME_S = 0.25
 #: The clock stops at the rim of the last target. The line may go on into it for this long.
@@ -21,6 +23,7 @@ LAST_LINE_S = 1.5
 
 Kind = Literal["set-shifting", "sequencing", "skip"]
 KINDS: tuple[Kind, ...] = ("set-shifting", "sequencing", "skip")
+_KIND_COUNTS = dict(zip(("set_shifting_errors", "sequencing_errors", "skips"), KINDS, strict=True))
 
 
 @dataclass(frozen=True)
@@ -191,7 +194,8 @@ class Score:
     def counts(self) -> Counts:
         completion_s = round(self.elapsed_s, 3) if self.completed else None
         lifts, prompts = (None, None) if self.partly_unseen else (self.pen_lifts, len(self.prompts_s))
-        return Counts(completion_s, len(self.counted_reaches), len(self.mistakes), lifts, prompts)
+        reached = None if self.is_route_lost else len(self.counted_reaches)
+        return Counts(completion_s, reached, len(self.mistakes), lifts, prompts)
 
     @property
     def first_minute_targets(self) -> int | None:
@@ -204,6 +208,7 @@ class Score:
     def summary(self) -> dict[str, object]:
         ways, kinds = [reach.how for reach in self.reached], [mistake.kind for mistake in self.mistakes]
         spans_s = [] if self.partly_unseen else self.due_spans_s[: len(self.reached)]
+        has_kinds = not self.partly_unseen or all(mistake.target for mistake in self.mistakes)
         return {
             "completed": self.completed,
             **vars(self.counts),
@@ -212,11 +217,9 @@ class Score:
             "doubts": [self._described(doubt) for doubt in self.doubts],
             "sheet_moved": self.sheet_moved,
             "follows_sheet": self.follows_sheet,
-            "set_shifting_errors": kinds.count("set-shifting"),
-            "sequencing_errors": kinds.count("sequencing"),
-            "skips": kinds.count("skip"),
+            **{name: kinds.count(kind) if has_kinds else None for name, kind in _KIND_COUNTS.items()},
             "self_corrected_errors": sum(mistake.self_corrected for mistake in self.mistakes),
-            "near_misses": ways.count("near miss"),
+            "near_misses": None if self.partly_unseen else ways.count("near miss"),
             "moved_on": ways.count("moved on"),
             "first_minute_targets": self.first_minute_targets,
             "early_start": self.early_start,

@@ -88,7 +88,9 @@ class Sheet(BaseModel):
         return hashlib.sha256(repr(sorted(layout, key=repr)).encode()).hexdigest()[:16]
 
     def name_of(self, target: Target) -> str:
-        """Its label, with its shape where the sheet has each number twice."""
+        """Its label, with its shape where the sheet has each number twice. A letter is called one."""
+        if target.label.isalpha():
+            return f"letter {target.label}"
         return f"{target.shape} {target.label}" if self.distractors else target.label
 
     @property

@@ -10,6 +10,8 @@ from trailpen.analysis.trail.halts import Halt
 from trailpen.analysis.trail.lines import NEAR_MM, REACH_MM, Lines, Stay
 
 _UNDER_WAY_MM = 3.0
+#: A line that shows the way goes to so many targets at most, and the pen is then put down for a while.
+_MOST_SHOWN, _PUT_DOWN_S = 4, 2.0
 
 
 class Start(NamedTuple):
@@ -21,11 +23,25 @@ class Start(NamedTuple):
     is_early: bool = False
 
 
-def find_start(lines: Lines, signal_s: float | None, judge: Judge) -> Start:
+def find_start(lines: Lines, signal_s: float | None, now_s: float, judge: Judge) -> Start:
     on_first = [stay for stay in lines.stays if stay.target == 0 and stay.gap_mm <= NEAR_MM]
     if signal_s is None:
         return _by_contact(lines, on_first, judge)
-    return _by_signal(lines, on_first, signal_s, judge)
+    start = _by_signal(lines, on_first, signal_s, judge)
+    if start.is_early and math.isinf(signal_s) and _was_put_down(lines, start.row, now_s):
+        return Start(None, len(lines.ink))
+    return start
+
+
+def _was_put_down(lines: Lines, row: int, now_s: float) -> bool:
+    """Whether one short line was drawn from this row, as to show the way, and nothing since."""
+    ink = lines.ink
+    is_idle = ink.ends_lifted and now_s - ink.time_s[-1] >= _PUT_DOWN_S and ink.stroke[row] == ink.stroke[-1]
+    return bool(is_idle and _targets_touched(lines, row, len(ink)) <= _MOST_SHOWN)
+
+
+def _targets_touched(lines: Lines, after: int, until: int) -> int:
+    return len({touch.target for touch in lines.touches if after < touch.row <= until and touch.target > 0})
 
 
 def _by_contact(lines: Lines, on_first: list[Stay], judge: Judge) -> Start:
@@ -69,7 +85,7 @@ def _by_signal(lines: Lines, on_first: list[Stay], signal_s: float, judge: Judge
     ink = lines.ink
     at_signal = ink.row_at(signal_s)
     on_time_s = None if math.isinf(signal_s) else signal_s
-    before = [stay for stay in on_first if stay.row <= at_signal]
+    before = [stay for stay in on_first if stay.row <= at_signal and (stay.lands or stay.gap_mm <= 0)]
     if not before:
         return Start(on_time_s, at_signal + 1)
     home = before[-1]
@@ -87,8 +103,8 @@ def _by_signal(lines: Lines, on_first: list[Stay], signal_s: float, judge: Judge
         return Start(on_time_s, home.row if is_still_there else at_signal + 1)
     next_stay = next((stay for stay in lines.stays if stay.row > at_signal), None)
     if next_stay and next_stay.target == 0 and next_stay.lands:
-        drawn = [touch for touch in lines.touches if home.row < touch.row <= at_signal and touch.target > 0]
-        was_shown = Verdict.YES if len(drawn) <= 3 else Verdict.LIKELY
+        is_short = _targets_touched(lines, home.row, at_signal) <= _MOST_SHOWN
+        was_shown = Verdict.YES if is_short else Verdict.LIKELY
         if judge.holds(was_shown, Question("start", signal_s)):
             return Start(signal_s, at_signal + 1)
     return Start(_setting_off_s(lines, rest), home.row, is_early=True)

@@ -52,7 +52,8 @@ def events_of(block: Block, score: Score) -> list[Event]:
     for number, mistake in enumerate(score.mistakes, 1):
         where = f" at {mistake.target.label}" if mistake.target else ""
         mended = ", self-corrected" if mistake.self_corrected else ""
-        events.append(Event(mistake.time_s, "error", f"Error: {mistake.kind}{where}{mended}", number))
+        named = mistake.kind if mistake.target or not score.partly_unseen else "by the examiner's key"
+        events.append(Event(mistake.time_s, "error", f"Error: {named}{where}{mended}", number))
     events += [
         Event(lost_s, "lift", f"Pen lifted for {back_s - lost_s:.1f} s")
         for lost_s, back_s in score.timed_lifts_s

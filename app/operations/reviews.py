@@ -71,6 +71,12 @@ class Reviewing:
         return self._draft.is_set_aside or self.valid is False
 
     @property
+    def lacks_stop_reason(self) -> bool:
+        """This review has made the attempt unfinished, and without a reason it would stop counting."""
+        is_unfinished = self.score is not None and not self.score.completed and self._stored.completed
+        return is_unfinished and self.stop_reason is None and self.valid is None and not self.is_set_aside
+
+    @property
     def events(self) -> list[Event]:
         events = events_of(self._stored.block, replace(self.score, doubts=self.doubts)) if self.score else []
         return [event._replace(time_s=event.time_s - self.origin_s) for event in events]

@@ -163,7 +163,7 @@ class ScoredBlock:
             (self.is_valid and self.stop_reason == "cognitive", "Stopped: the person could not do it."),
             (has_tablet and not self.trace.down.any(), "No pen contact was recorded."),
             (score and score.sheet_moved, "The sheet had moved; the score is for where it really lay."),
-            (score and score.early_start, "The pen set off before the signal, which started the clock."),
+            (score and score.early_start, "The clock started with a line that set off before the signal."),
             (timing and timing.gaps, f"About {timing and timing.lost_samples} samples were lost."),
             (timing and timing.pen_stuck, "The pen stayed down with no pressure, so lifts may be missing."),
             (score and score.lacks_lines, "Too many targets or lines are missing for it to be completed."),

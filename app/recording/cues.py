@@ -9,6 +9,7 @@ from trailpen.app.recording.live import Live, just_left_out
 from trailpen.app.study.blocks import Action, ActionKind, times_of
 
 _LINGER_S = 3.0  # an examiner watches the patient, and only glances at the screen
+_LEFT_OUT_S = 8.0
 
 
 class Cue(NamedTuple):
@@ -29,7 +30,7 @@ def due_cue(sheet: Sheet, live: Live, actions: tuple[Action, ...], is_silent: bo
         return Cue("unplugged")
     if score.is_route_lost:
         return Cue("unseen")
-    if error := _error_cue(sheet, score):
+    if error := _error_cue(sheet, score, live.now_s):
         return error
     if score.is_at_end:
         return None
@@ -45,10 +46,10 @@ def due_cue(sheet: Sheet, live: Live, actions: tuple[Action, ...], is_silent: bo
     return Cue("moved") if score.sheet_moved else None
 
 
-def _error_cue(sheet: Sheet, score: Score) -> Cue | None:
+def _error_cue(sheet: Sheet, score: Score, now_s: float) -> Cue | None:
     """A left-out target is an error like any other, and stays one while the person has not got far."""
     route, due = sheet.route, len(score.reached)
-    if (place := just_left_out(score)) is not None:
+    if (place := just_left_out(score, now_s - _LEFT_OUT_S)) is not None:
         return Cue("left out", route[place], route[max(place - 1, 0)])
     last = score.mistakes[-1] if score.mistakes else None
     if last is None or last.kind == "skip" or last.corrected_s is not None or score.is_at_end:

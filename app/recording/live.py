@@ -3,15 +3,13 @@
 import math
 from dataclasses import dataclass
 
-from trailpen.analysis.trail.score import LAST_LINE_S, Conduct, Score
+from trailpen.analysis.trail.score import LAST_LINE_S, NOT_SENT_BACK_S, Conduct, Score
 from trailpen.analysis.trail.scoring import Scorer
 from trailpen.analysis.trail.sheet import Sheet
 from trailpen.analysis.trail.trace import Trace
 
 #: Up to so many targets after leaving one out, the person is still sent back to it.
 _STILL_NEAR = 3
-#: The examiner has had time to send the person back from the last target, and has not.
-_PUT_DOWN_S = 15.0
 
 
 @dataclass(frozen=True)
@@ -25,6 +23,8 @@ class Live:
     off_since_s: float = math.inf
     #: The pen is lifted, or stands.
     has_halted: bool = True
+    #: The examiner has pointed out the latest error.
+    is_sent_back: bool = False
 
     @property
     def is_over(self) -> bool:
@@ -35,7 +35,7 @@ class Live:
         if not score.is_at_end:
             return False
         if just_left_out(score) is not None:
-            return self.now_s - self.off_since_s >= _PUT_DOWN_S
+            return not self.is_sent_back and self.now_s - self.off_since_s >= NOT_SENT_BACK_S
         return self.has_halted or self.now_s - score.reached[-1].time_s >= LAST_LINE_S
 
 
@@ -54,13 +54,20 @@ class LiveScorer:
             del self._pieces[: len(pieces)]
             self._trace = Trace.joined([self._trace, *pieces])
         scorer = Scorer(self._trace, self._sheet, conduct, now_s, is_over)
-        return Live(now_s, scorer.likeliest, scorer.off_since_s, scorer.has_halted)
+        score = scorer.likeliest
+        error_s = score.mistakes[-1].time_s if score.mistakes else math.inf
+        is_sent_back = any(key_s >= error_s - 1 for key_s in conduct.pointed_out_s)
+        return Live(now_s, score, scorer.off_since_s, scorer.has_halted, is_sent_back)
 
 
-def just_left_out(score: Score) -> int | None:
-    """The place of the first target of a gap that the person has only just passed over, from 0."""
-    places = range(len(score.reached))
-    skipped = [place for place in places[-_STILL_NEAR - 1 :] if score.reached[place].how == "skipped"]
+def just_left_out(score: Score, since_s: float = math.inf) -> int | None:
+    """The place, from 0, at which a gap begins that lies only a few targets back, or was left since then."""
+    near = len(score.reached) - 1 - _STILL_NEAR
+    skipped = [
+        place
+        for place, reach in enumerate(score.reached)
+        if reach.how == "skipped" and (place >= near or reach.time_s >= since_s)
+    ]
     if not skipped:
         return None
     first = skipped[0]

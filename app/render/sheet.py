@@ -51,7 +51,7 @@ def paint_labels_over_ink(painter: QPainter, targets: Sequence[Target], colour: 
 
 def paint_cover(painter: QPainter, sheet: Sheet, colour: QColor) -> None:
     """A page that hides the sheet, with a cross over each spot to tap."""
-    _paint_crosses(painter, sheet, colour)
+    _paint_crosses(painter, sheet, colour, 5)
     x_mm, y_mm = (side_mm / 2 for side_mm in sheet.page_mm)
     paint_text(painter, x_mm, y_mm, QCoreApplication.translate("sheet", "Cover page"), 8)
     advice = QCoreApplication.translate(
@@ -66,7 +66,7 @@ def paint_marks(painter: QPainter, sheet: Sheet, colour: QColor) -> None:
     """The sheet's own crosses, if it has any, and its name."""
     painter.setPen(QPen(colour, 0.2))
     if not sheet.anchors[0].target:
-        _paint_crosses(painter, sheet, colour)
+        _paint_crosses(painter, sheet, colour, 2.6)
     width, height = sheet.page_mm
     paint_text(painter, width / 2, min(height - 8, 266), f"Trailpen · {sheet.name}", 3)
 
@@ -115,13 +115,13 @@ def paint_text(painter: QPainter, x_mm: float, y_mm: float, text: str, size_mm: 
     painter.restore()
 
 
-def _paint_crosses(painter: QPainter, sheet: Sheet, colour: QColor) -> None:
+def _paint_crosses(painter: QPainter, sheet: Sheet, colour: QColor, letter_mm: float) -> None:
     painter.setPen(QPen(colour, 0.2))
     for x, y, letter, _ in sheet.anchors:
         painter.drawLines(
             [QLineF(x - _CROSS_MM, y, x + _CROSS_MM, y), QLineF(x, y - _CROSS_MM, x, y + _CROSS_MM)]
         )
-        paint_text(painter, x + 2.6, y + 2.6, letter, 2.6)
+        paint_text(painter, x + letter_mm, y + letter_mm, letter, letter_mm)
 
 
 @lru_cache(maxsize=256)

@@ -41,6 +41,10 @@ def paint_drawing(painter: QPainter, area: QRectF, scored: ScoredBlock, motion: 
             if (seconds := (pause.stop - pause.start) * STEP_S) >= _LEAST_PAUSE_S:
                 spot = motion.path[pause].mean()
                 _paint_pause(painter, QPointF(spot.real, spot.imag), seconds)
+        for lost_s, back_s in scored.score.timed_lifts_s:
+            if back_s - lost_s >= _LEAST_PAUSE_S and len(motion.time_s):
+                spot = np.interp(lost_s, motion.time_s, motion.points)
+                _paint_pause(painter, QPointF(spot.real, spot.imag), back_s - lost_s)
         paint_mistakes(painter, scored.score.mistakes)
         paint_labels_over_ink(painter, sheet.targets, QColor(colours.TEXT))
     painter.restore()

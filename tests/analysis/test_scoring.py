@@ -221,6 +221,17 @@ def test_a_pen_that_is_lost_for_good_is_timed_by_the_examiners_keys():
     assert (found.hand_timed, found.doubts) == (True, ())
 
 
+def test_a_key_after_the_loss_of_the_pen_is_a_new_error_and_the_targets_reached_are_unknown():
+    conduct = Conduct(0, pointed_out_s=(2.3, 5.0), unseen_s=((4.0, math.inf),))
+    found = score_trace(scripted(1, 2, TWIN, 2, 3), ZIGZAG, conduct, end_s=20.0).score.summary()
+    assert [found[key] for key in ("errors", "targets_reached", "sequencing_errors")] == [2, None, None]
+
+
+def test_a_short_line_that_is_put_down_with_no_signal_never_becomes_the_test():
+    found = score(1, 2, 3, ("lift", 20), signal_s=math.inf, limit_s=15)
+    assert (found.start_s, found.timed_out) == (None, False)
+
+
 def test_a_key_that_stops_the_clock_impossibly_soon_gives_no_time():
     conduct = Conduct(0, finished_s=0.8, unseen_s=((0, math.inf),))
     found = score_trace(Trace.empty(), ZIGZAG, conduct, end_s=0.8).score

@@ -106,14 +106,16 @@ def test_an_error_is_found_within_a_fifth_of_a_second_of_the_pen_settling():
 
 
 def test_a_block_is_over_when_its_last_line_is_and_not_while_the_person_may_be_sent_back():
-    def is_over(*steps):
+    def is_over(*steps, **keys):
         trace = scripted(*steps)
-        return live_at(trace, ZIGZAG, Conduct(0), trace.time_s[-1]).is_over
+        return live_at(trace, ZIGZAG, Conduct(0, **keys), trace.time_s[-1]).is_over
 
     assert not is_over(1, 2, 3, 4, 5, 6)
     assert is_over(1, 2, 3, 4, 5, 6, ("rest", 0.3))
     assert not is_over(1, 2, 3, 5, 6, ("lift", 10))
     assert is_over(1, 2, 3, 5, 6, ("lift", 16))
+    assert is_over(1, 2, 3, 4, 6, ("lift", 16))
+    assert not is_over(1, 2, 3, 4, 6, ("lift", 16), pointed_out_s=(5.0,))
 
 
 def watched(before, silent_s, after=None, leaves_silently=False):

@@ -61,6 +61,16 @@ def test_escape_asks_before_it_discards(user, study):
     assert (user.dialog, saved()) == (None, None)
 
 
+def test_a_review_that_makes_a_test_unfinished_asks_why(user, study):
+    dialog, saved = open_review(user, study, "A-turn-7mm-short")
+    user.press(*["Down"] * 30, "Up", "X")
+    dialog.reason.setText("Never got there")
+    user.press("Return")
+    assert (saved(), "Choose why" in dialog.problem.text()) == (None, True)
+    user.press("Down", "Down", "Return")
+    assert saved().score.counts.targets_reached == 24
+
+
 def test_the_list_of_scores_to_review_leads_to_each(user, window, study):
     import_case(study, "A-examiner-points")
     import_case(study, "A-turn-7mm-short", "P2")

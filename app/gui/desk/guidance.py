@@ -68,6 +68,11 @@ class Guidance(QObject):
                 else self.tr("The drawing is saved.")
             )
             text = f"{saved} {desk.attempt.block.fault or ''}"
+            if desk.attempt.score and desk.attempt.score.lacks_lines:
+                text = self.tr("Too many targets or lines are missing for it to be completed. {}").format(
+                    text
+                )
+                return Advice(self.tr("{}: why was it not completed?").format(title), text)
             return Advice(self.tr("{}: why was it stopped?").format(title), text)
         counted = desk.counted(desk.sheet)
         text = " ".join(desk.attempt.remarks(counted is desk.attempt)) or self.tr("Saved.")
@@ -158,4 +163,4 @@ class Guidance(QObject):
             if desk.sheet.practice
             else self.tr("Press a key for each thing you do.")
         )
-        return self.tr("{} The block ends by itself {}.").format(helping, ending)
+        return self.tr("{} The block ends by itself {}, or else with Enter.").format(helping, ending)

@@ -1,7 +1,5 @@
 """Shows a Desk: the sheet, the counts, the cue and what to do next."""
 
-from dataclasses import replace
-
 from PySide6.QtWidgets import QApplication, QWidget
 
 from trailpen.analysis.trail.trace import Trace
@@ -69,12 +67,11 @@ class DeskView(QWidget):
         due = ""
         if score and is_followed and not score.is_at_end and not self.hides_route:
             due = desk.sheet.name_of(route[len(score.reached)])
-        counts = score.counts if score else None
-        if counts and not is_followed:
-            counts = replace(counts, targets_reached=None)
         time = self.tr("{:.1f} s").format(score.elapsed_s) if score else ""
-        self.scores.show_counts(counts, len(route), time, due)
-        self._show_cue(desk, recorder.cue)
+        self.scores.show_counts(score.counts if score else None, len(route), time, due)
+        self._show_cue(desk, cue := recorder.cue)
+        if cue == Cue("unplugged"):
+            self.scores.pressure.show_share(0)
 
     def _show_cue(self, desk: Desk, cue: Cue | None) -> None:
         if cue != self._cue:

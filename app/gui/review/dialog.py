@@ -33,6 +33,7 @@ class ReviewDialog(Dialog):
         self.events = table([self.tr("Time (s)"), self.tr("Event")])
         self.events.setAccessibleName(self.tr("Events"))
         self.events.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.ResizeToContents)
+        self.events.setMinimumHeight(48)
         self.events.verticalHeader().setDefaultSectionSize(22)
         self.events.itemSelectionChanged.connect(self._jump)
         self.counts, self.doubt = label(), DoubtPanel(self._settle)
@@ -71,7 +72,7 @@ class ReviewDialog(Dialog):
         }
         self.valid, self.reason = (
             choice(rulings, value=draft.valid),
-            QLineEdit(placeholderText=self.tr("Needed for any change")),
+            QLineEdit(placeholderText=self.tr("Needed for a correction by hand")),
         )
         fields = form(
             (self.tr("&Reason"), self.reason),
@@ -96,8 +97,15 @@ class ReviewDialog(Dialog):
         if self.draft.doubts and (self.draft.score != self.draft.scored.score or not self.draft.is_changed):
             self._go_to_doubt()
             raise InputError(self.tr("A doubt is still open. Settle it with 1 or 2, or leave with Esc."))
+        if self.draft.lacks_stop_reason:
+            self.stopped.setFocus()
+            raise InputError(self.tr("It is not completed. Choose why under Stopped, or set it aside."))
         self.reason.setFocus()
         self.draft.save(self.reason.text())
+
+    def tell(self, problem: object) -> None:
+        """The list of events makes the room, so that the dialog stays on a small screen."""
+        self.problem.tell(problem)
 
     def reject(self) -> None:
         self._take_choices()

@@ -1,12 +1,13 @@
 """One open doubt: its question, and a key for each of its two readings."""
 
 from collections.abc import Callable
+from functools import partial
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame
 
 from trailpen.analysis.trail.score import Doubt
-from trailpen.app.gui.widgets import button, column, label
+from trailpen.app.gui.widgets import button, column, label, row
 from trailpen.app.operations.doubts import question_text, reading_texts
 from trailpen.app.operations.reviews import Reviewing
 
@@ -19,10 +20,13 @@ class DoubtPanel(QFrame):
         self.setProperty("role", "warning")
         self.shown: Doubt | None = None
         self.question = label(role="strong")
-        self.readings = button("", lambda: settle(True)), button("", lambda: settle(False))
-        for reading in self.readings:
-            reading.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.setLayout(layout := column(self.question, *self.readings, margin=8))
+        self.readings = label(), label()
+        self.setLayout(layout := column(self.question, margin=8))
+        for key, reading in enumerate(self.readings, 1):
+            choose = button(str(key), partial(settle, key == 1))
+            choose.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+            choose.setFixedWidth(44)
+            layout.addLayout(row(choose, reading))
         layout.setSpacing(4)
 
     def show_doubt(self, draft: Reviewing, index: int) -> None:
@@ -34,5 +38,7 @@ class DoubtPanel(QFrame):
             self.question.setText(
                 self.tr("Doubt {} of {}. {}").format(index + 1, len(draft.doubts), question)
             )
-            for key, text in enumerate(reading_texts(self.shown, draft.score.counts), 1):
-                self.readings[key - 1].setText(f"{text} ({key})")
+            for reading, text in zip(
+                self.readings, reading_texts(self.shown, draft.score.counts), strict=True
+            ):
+                reading.setText(text)
