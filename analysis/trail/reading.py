@@ -3,10 +3,11 @@
 import math
 from dataclasses import replace
 
+from trailpen.analysis.trail import onward, route
 from trailpen.analysis.trail.contact import Loss
+from trailpen.analysis.trail.course import Course
 from trailpen.analysis.trail.doubt import Judge, Question, Verdict
 from trailpen.analysis.trail.lines import Lines, Stay, Touch
-from trailpen.analysis.trail.route import RouteFollower
 from trailpen.analysis.trail.score import (
     MOST_MISSING_LINES,
     MOST_TARGETS_A_SECOND,
@@ -38,8 +39,8 @@ class Reading:
         self._limit_s = self._start_s + (conduct.limit_s or math.inf)
         self._now_s = min(now_s, self._limit_s, conduct.finished_s or math.inf)
         self._is_over = is_over or self._now_s < now_s
-        self._follower = RouteFollower(lines, judge, self._start.row)
-        self._progress = self._follower.progress
+        self._course = Course(lines, judge, self._start.row)
+        self._progress = self._course.progress
         self._unseen_s: list[tuple[float, float]] = []
         #: While the pen's place on the route is not known: since when, and its latest stay on a later target.
         self._lost_s: float | None = None
@@ -48,14 +49,14 @@ class Reading:
     def score(self) -> Score:
         self._follow()
         hand_timed = self._finish()
-        progress, route = self._progress, self._lines.sheet.route
+        progress = self._progress
         is_whole = self._is_whole()
         is_completed = progress.is_at_end and is_whole
         end_s = progress.reached[-1].time_s if is_completed else self._now_s
         if self._lost_s is not None:
             self._unseen_s.append((self._lost_s, end_s))
         return Score(
-            route_length=len(route),
+            route_length=len(self._lines.sheet.route),
             start_s=self._start.time_s,
             end_s=end_s,
             reached=tuple(progress.reached),
@@ -74,27 +75,27 @@ class Reading:
 
     def _follow(self) -> None:
         """Takes the pen's events and the examiner's keys in order of time."""
-        follower, conduct = self._follower, self._conduct
+        course, conduct = self._course, self._conduct
         moves_s = [time_s for time_s in conduct.moved_on_s if time_s <= self._now_s]
         losses_s = [lost_s for lost_s, back_s in conduct.unseen_s if back_s > self._start_s]
         for event in self._lines.events:
-            if event.time_s > self._now_s or follower.is_done:
+            if event.time_s > self._now_s or course.is_done:
                 break
             if event.row < self._start.row:
                 continue
             while moves_s and moves_s[0] < event.time_s:
-                follower.move_on(event.row, moves_s.pop(0))
+                onward.move_on(course, event.row, moves_s.pop(0))
             while losses_s and losses_s[0] - _CUT_S <= event.time_s:
                 self._lose_pen(losses_s.pop(0))
             if self._lost_s is not None:
                 self._look_for_route(event, self._lost_s)
             elif isinstance(event, Touch):
-                follower.touch(event)
+                route.follow_touch(course, event)
             else:
-                follower.stay(event)
+                route.follow_stay(course, event)
         for time_s in moves_s:
-            follower.move_on(max(len(self._lines.ink) - 1, 0), time_s)
-        if losses_s and losses_s[0] <= self._now_s and not follower.is_done:
+            onward.move_on(course, max(len(self._lines.ink) - 1, 0), time_s)
+        if losses_s and losses_s[0] <= self._now_s and not course.is_done:
             self._lose_pen(losses_s[0])
 
     def _lose_pen(self, time_s: float) -> None:
@@ -108,25 +109,25 @@ class Reading:
         if not self._progress.due <= event.target < len(self._lines.sheet.route):
             return
         if self._found and event.target == self._found.target + 1:
-            self._follower.take_up(self._found)
+            onward.take_up(self._course, self._found)
         self._found = event
         if event.target == self._progress.due:
-            self._follower.take_up(event)
+            onward.take_up(self._course, event)
             self._unseen_s.append((lost_s, event.time_s))
             self._lost_s = None
 
     def _finish(self) -> bool:
         """Settles the end of the route. Returns whether it was the examiner's key that stopped the clock."""
-        follower, progress, ink = self._follower, self._progress, self._lines.ink
+        course, progress, ink = self._course, self._progress, self._lines.ink
         finished_s, row = self._conduct.finished_s, ink.row_at(self._now_s)
         has_ink = row >= self._start.row
         idle_s = self._now_s - ink.time_s[row] if has_ink else math.inf
         is_unseen = self._lost_s is not None
         is_given_up = ink.ends_lifted and idle_s >= NOT_SENT_BACK_S
         if has_ink and not is_unseen and (self._is_over or is_given_up):
-            follower.finish(row)
+            route.finish(course, row)
         elif has_ink and not is_unseen and ink.ends_lifted and idle_s >= _PUT_DOWN_S:
-            follower.end_short(row)
+            onward.end_short(course, row)
         if progress.is_at_end or self._start.time_s is None:
             return False
         if finished_s is not None and finished_s <= self._limit_s:
@@ -137,7 +138,7 @@ class Reading:
         elif is_unseen and self._is_over and self._found:
             is_last = self._found.target == len(self._lines.sheet.route) - 1
             if is_last and self._judge.holds(Verdict.LIKELY, Question("finish", self._found.time_s)):
-                follower.take_up(self._found)
+                onward.take_up(course, self._found)
         return False
 
     def _was_finished(self, key_s: float, idle_s: float) -> Verdict:
@@ -155,7 +156,7 @@ class Reading:
             return missing <= MOST_MISSING_LINES
         lacking = [place for place, reach in enumerate(progress.reached) if reach.missing_lines]
         # Swapped targets were all gone to, so an examiner might let them pass.
-        are_swapped = len(lacking) <= 4 and self._follower.out_of_turn.issuperset(lacking[1:] or lacking)
+        are_swapped = len(lacking) <= 4 and self._course.out_of_turn.issuperset(lacking[1:] or lacking)
         verdict = Verdict.LIKELY
         if missing > MOST_MISSING_LINES:
             verdict = Verdict.UNLIKELY if are_swapped or missing == MOST_MISSING_LINES + 1 else Verdict.NO
