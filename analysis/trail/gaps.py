@@ -8,7 +8,7 @@ from trailpen.analysis.trail.trace import Trace
 SILENCE_S = 0.1
 _HISTORY = 40  # samples, long enough to reach back past the fall in pressure before a lift
 _LIGHT = 0.35
-_UNSEEN_LIFT_S = 0.005
+UNSEEN_LIFT_S = 0.005
 #: A pen that comes back so late and so far away has drawn no line that we know of.
 AWAY_S, _AWAY_MM = 0.4, 5.0
 
@@ -33,7 +33,7 @@ class LiftFinder:
         if not lifts:
             return piece
         rows = np.array(lifts) + 1 - known
-        lifted: tuple[ArrayLike, ...] = trace.time_s[lifts] + _UNSEEN_LIFT_S, np.nan, 0, False, np.nan
+        lifted: tuple[ArrayLike, ...] = trace.time_s[lifts] + UNSEEN_LIFT_S, np.nan, 0, False, np.nan
         return Trace.of_columns(
             np.insert(old, rows, new, 0) for old, new in zip(piece.columns, lifted, strict=True)
         )

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from trailpen.analysis.trail.gaps import AWAY_S
+from trailpen.analysis.trail.gaps import AWAY_S, UNSEEN_LIFT_S
 from trailpen.analysis.trail.trace import Trace
 
 #: No hand moves so far so fast, out of a slow line.
@@ -27,8 +27,9 @@ def clock_jumps_s(trace: Trace) -> list[float]:
 
 
 def silent_moves_s(trace: Trace) -> list[tuple[float, float]]:
-    """The silences after which the pen is on the paper elsewhere. It was lifted, or samples were lost."""
-    # Such a silence holds just one sample: the lift that `with_lifts` put there, with no place.
-    is_marked = ~trace.down[1:-1] & trace.down[:-2] & trace.down[2:] & np.isnan(trace.xy_mm[1:-1, 0])
-    rows = np.flatnonzero(is_marked & (trace.time_s[2:] - trace.time_s[:-2] >= AWAY_S))
+    """The silences that begin on the paper and end elsewhere. The pen was lifted, or samples were lost."""
+    steps_s = np.diff(trace.time_s)
+    # Such a silence holds just one sample: the lift that `with_lifts` put at its start, with no place.
+    rows = np.flatnonzero((steps_s[1:] >= AWAY_S) & trace.down[:-2] & np.isnan(trace.xy_mm[1:-1, 0]))
+    rows = rows[np.isclose(steps_s[rows], UNSEEN_LIFT_S)]
     return [(float(trace.time_s[row]), float(trace.time_s[row + 2])) for row in rows]

@@ -59,9 +59,14 @@ def motion_of(trace: Trace) -> Motion:
     ink = Trace.joined(pieces).in_order()
     time_s = np.arange(ink.time_s[0], ink.time_s[-1], STEP_S)
     down = np.ones(len(time_s), bool)
-    for lost_s, back_s in zip(*_lifts_s(trace), strict=True):
+    lifts_s, landings_s = _lifts_s(trace)
+    for lost_s, back_s in zip(lifts_s, landings_s, strict=True):
         down[slice(*np.searchsorted(time_s, [lost_s, back_s]))] = False
-    return Motion(pieces, time_s, np.asarray(np.interp(time_s, ink.time_s, ink.points), complex), down)
+    # A tablet may fall silent before a lift. The pen then stayed where it was last seen.
+    rows = np.searchsorted(ink.time_s, lifts_s)
+    known_s = np.insert(ink.time_s, rows, lifts_s)
+    known = np.insert(ink.points, rows, ink.points[np.maximum(rows - 1, 0)])
+    return Motion(pieces, time_s, np.asarray(np.interp(time_s, known_s, known), complex), down)
 
 
 def smoothed(points: Points, sigma: float) -> Points:

@@ -9,6 +9,7 @@ from trailpen.analysis.trail.course import Course
 from trailpen.analysis.trail.doubt import Judge, Question, Verdict
 from trailpen.analysis.trail.lines import Lines, Stay, Touch
 from trailpen.analysis.trail.score import (
+    EARLY_KEY_S,
     MOST_MISSING_LINES,
     MOST_TARGETS_A_SECOND,
     NOT_SENT_BACK_S,
@@ -19,8 +20,8 @@ from trailpen.analysis.trail.score import (
 )
 from trailpen.analysis.trail.start import find_start
 
-#: An examiner may see an error coming, or press the key only once it is put right.
-_EARLY_KEY_S, _LATE_KEY_S = 1.0, 5.0
+#: An examiner may press the key only once an error is put right.
+_LATE_KEY_S = 5.0
 #: A pen that has been off the paper for so long, beside the last target, has finished.
 _PUT_DOWN_S = 3.0
 #: A stroke that the tablet loses seems to end in a lift, about then.
@@ -123,7 +124,8 @@ class Reading:
         has_ink = row >= self._start.row
         idle_s = self._now_s - ink.time_s[row] if has_ink else math.inf
         is_unseen = self._lost_s is not None
-        is_given_up = ink.ends_lifted and idle_s >= NOT_SENT_BACK_S
+        is_sent_back = self._conduct.has_pointed_out(progress.mistakes[-1:])
+        is_given_up = ink.ends_lifted and idle_s >= NOT_SENT_BACK_S and not is_sent_back
         if has_ink and not is_unseen and (self._is_over or is_given_up):
             route.finish(course, row)
         elif has_ink and not is_unseen and ink.ends_lifted and idle_s >= _PUT_DOWN_S:
@@ -188,7 +190,7 @@ class Reading:
         if mistake.corrected_s is None or self._conduct.signal_s is None:
             return mistake
         keys_s = [*self._conduct.pointed_out_s, *self._conduct.moved_on_s]
-        was_helped = any(mistake.time_s - _EARLY_KEY_S <= key_s <= mistake.corrected_s for key_s in keys_s)
+        was_helped = any(mistake.time_s - EARLY_KEY_S <= key_s <= mistake.corrected_s for key_s in keys_s)
         return replace(mistake, self_corrected=not was_helped)
 
 
@@ -198,4 +200,4 @@ def _is_about(key_s: float, mistake: Mistake, late_s: float) -> bool:
         until_s = mistake.time_s + _LATE_KEY_S
     else:
         until_s = math.inf if mistake.corrected_s is None else mistake.corrected_s
-    return mistake.time_s - _EARLY_KEY_S <= key_s <= until_s + late_s
+    return mistake.time_s - EARLY_KEY_S <= key_s <= until_s + late_s

@@ -1,6 +1,7 @@
 """What happened on a sheet, and the counts that follow from it."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Literal
@@ -16,6 +17,8 @@ MOST_MISSING_LINES = 2
 MOST_TARGETS_A_SECOND = 5
 #: With the pen off the paper for so long at the last target, the person has not been sent back.
 NOT_SENT_BACK_S = 15.0
+#: An examiner may see an error coming.
+EARLY_KEY_S = 1.0
 #: Two times that differ by no more than this count as the same.
 SAME_TIME_S = 0.25
 #: The clock stops at the rim of the last target. The line may go on into it for this long.
@@ -41,6 +44,10 @@ class Conduct:
     finished_s: float | None = None
     #: When the tablet lost the pen, and when it had it back: infinite if it never did.
     unseen_s: tuple[tuple[float, float], ...] = ()
+
+    def has_pointed_out(self, mistakes: Sequence[Mistake]) -> bool:
+        """Whether the examiner's key has come for any of these errors, or since."""
+        return any(key_s >= m.time_s - EARLY_KEY_S for m in mistakes for key_s in self.pointed_out_s)
 
 
 @dataclass(frozen=True)

@@ -54,10 +54,12 @@ def question_text(block: Block, doubt: Doubt) -> str:
     return text[0].upper() + text[1:]
 
 
-def reading_texts(doubt: Doubt, counts: Counts) -> tuple[str, str]:
-    """The reading on which the score rests, whose counts these are, and then the other."""
+def reading_texts(doubt: Doubt, counts: Counts | None) -> tuple[str, str]:
+    """The reading on which the score rests, and then the other. With `counts`, each shows its own."""
     wording = _WORDINGS[doubt.question.code]
     taken, other = (wording.yes, wording.no) if doubt.answer else (wording.no, wording.yes)
+    if counts is None:
+        return taken, other
     return f"{taken}: {counts_text(counts)}", f"{other}: {counts_text(doubt.other)}" if doubt.other else other
 
 

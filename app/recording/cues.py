@@ -3,7 +3,7 @@
 import math
 from typing import Literal, NamedTuple
 
-from trailpen.analysis.trail.score import PROMPT_S, Score
+from trailpen.analysis.trail.score import EARLY_KEY_S, PROMPT_S, Score
 from trailpen.analysis.trail.sheet import Sheet, Target
 from trailpen.app.recording.live import Live, just_left_out
 from trailpen.app.study.blocks import Action, ActionKind, times_of
@@ -70,7 +70,10 @@ def _recent_lift_s(live: Live, score: Score) -> float:
 def _was_asked_for(lifted_s: float, score: Score, actions: tuple[Action, ...]) -> bool:
     """Whether the pen was lifted to go back after an error, or to go on where the examiner moved it."""
     for mistake in score.mistakes:
-        if mistake.corrected_s is not None and mistake.time_s - 1 <= lifted_s <= mistake.corrected_s:
+        if (
+            mistake.corrected_s is not None
+            and mistake.time_s - EARLY_KEY_S <= lifted_s <= mistake.corrected_s
+        ):
             return True
     drawn_s = [
         reach.time_s for reach in score.reached if reach.how != "moved on" and reach.time_s <= lifted_s

@@ -25,13 +25,26 @@ class Live:
     has_halted: bool = True
     #: The examiner has pointed out the latest error.
     is_sent_back: bool = False
+    limit_s: float | None = None
+
+    @property
+    def clock_s(self) -> float:
+        """The time on the clock. It runs on while the person may still be sent back from the last target."""
+        score = self.score
+        if score is None or score.start_s is None:
+            return 0.0
+        if score.is_at_end and just_left_out(score) is None:
+            return score.elapsed_s
+        return min(max(self.now_s - score.start_s, 0), self.limit_s or math.inf)
 
     @property
     def is_over(self) -> bool:
         """The time has run out, or the last line is drawn to its end."""
         score = self.score
-        if score is None or score.timed_out:
-            return score is not None
+        if score is None:
+            return False
+        if score.timed_out or self.clock_s == self.limit_s:
+            return True
         if not score.is_at_end:
             return False
         if just_left_out(score) is not None:
@@ -55,9 +68,8 @@ class LiveScorer:
             self._trace = Trace.joined([self._trace, *pieces])
         scorer = Scorer(self._trace, self._sheet, conduct, now_s, is_over)
         score = scorer.likeliest
-        error_s = score.mistakes[-1].time_s if score.mistakes else math.inf
-        is_sent_back = any(key_s >= error_s - 1 for key_s in conduct.pointed_out_s)
-        return Live(now_s, score, scorer.off_since_s, scorer.has_halted, is_sent_back)
+        is_sent_back = conduct.has_pointed_out(score.mistakes[-1:])
+        return Live(now_s, score, scorer.off_since_s, scorer.has_halted, is_sent_back, conduct.limit_s)
 
 
 def just_left_out(score: Score, since_s: float = math.inf) -> int | None:

@@ -63,7 +63,7 @@ def paint_legend(painter: QPainter, area: QRectF) -> None:
     painter.setPen(QColor(colours.TEXT))
     for x_mm, text in (
         (39, QCoreApplication.translate("speed", "Speed, 0 to {} mm/s").format(FASTEST_MM_S)),
-        (116, QCoreApplication.translate("speed", "Pauses of 2 s and 8 s")),
+        (116, QCoreApplication.translate("speed", "Pause or lift: 2 s, 8 s")),
         (185, QCoreApplication.translate("speed", "Error")),
     ):
         paint_text(painter, x_mm, 20, text, 6)

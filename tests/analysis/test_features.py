@@ -5,8 +5,9 @@ import numpy as np
 import pytest
 
 from tests.benchmarks.timing import simulated_trace
-from tests.traces import ZIGZAG, in_a_row, scripted, trace_of
+from tests.traces import PLACES, ZIGZAG, in_a_row, scripted, trace_of
 from trailpen.analysis.trail.features import block_features, trace_features
+from trailpen.analysis.trail.motion import motion_of
 from trailpen.analysis.trail.score import Conduct
 from trailpen.analysis.trail.scoring import score_trace
 from trailpen.analysis.trail.template import (
@@ -177,3 +178,11 @@ def test_speed_its_peaks_and_the_path_ratio_on_a_row_of_targets():
     detour = on_row((20, 110), rest, (45, 110), rest, (45, 50), rest, (70, 50))
     assert detour["path_ratio"] == pytest.approx((60 + 25 + 60 + 17) / (26.2 + 18.8), rel=0.03)
     assert detour["speed_peaks"] == 4 / 2
+
+
+def test_a_silence_before_a_lift_is_a_rest_and_adds_no_ink():
+    """The pen rests on 2 unreported from 1 s to 4 s, and then flies to 3."""
+    trace = scripted(1, 2, ("rest", 3), ("lift", 0.1), ("fly", 3), 4)
+    motion = motion_of(trace[(trace.time_s <= 1) | (trace.time_s > 4)])
+    resting = motion.points[(motion.time_s > 1) & (motion.time_s < 4)]
+    assert np.abs(resting - complex(*PLACES[2])).max() < 0.01

@@ -118,6 +118,14 @@ def test_a_block_is_over_when_its_last_line_is_and_not_while_the_person_may_be_s
     assert not is_over(1, 2, 3, 4, 6, ("lift", 16), pointed_out_s=(5.0,))
 
 
+def test_while_the_person_is_sent_back_from_the_last_target_the_clock_runs_on_to_the_limit():
+    conduct = Conduct(0, limit_s=30, pointed_out_s=(4.5,))
+    for places in ((1, 2, 3, 4, 6), (1, 2, 3, 5, 6)):
+        trace = scripted(*places, ("lift", 40))
+        waiting, late = (live_at(trace, ZIGZAG, conduct, now_s) for now_s in (25, 31))
+        assert (waiting.clock_s, waiting.is_over, late.is_over) == (25, False, True)
+
+
 def watched(before, silent_s, after=None, leaves_silently=False):
     """The watchdog, and the gap that it found."""
     dog, first = Watchdog(leaves_silently), scripted(*before)

@@ -91,7 +91,7 @@ class Guidance(QObject):
             "wrong": self.tr("Wrong target: {0}. Send the pen back to {1}."),
             "left out": self.tr("A target was left out. Send the pen back to {1}.")
             if hides_route
-            else self.tr("{0} was left out. Send the pen back to {1}."),
+            else self.tr("Left out: {0}. Send the pen back to {1}."),
             "stuck": self.tr("30 s without progress. Give a prompt.")
             + ("" if hides_route else self.tr(" Due: {0}.")),
             "lifted": self.tr("Pen lifted. Remind the person to keep it on the paper."),

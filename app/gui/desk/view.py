@@ -67,7 +67,7 @@ class DeskView(QWidget):
         due = ""
         if score and is_followed and not score.is_at_end and not self.hides_route:
             due = desk.sheet.name_of(route[len(score.reached)])
-        time = self.tr("{:.1f} s").format(score.elapsed_s) if score else ""
+        time = self.tr("{:.1f} s").format(recorder.live.clock_s) if score else ""
         self.scores.show_counts(score.counts if score else None, len(route), time, due)
         self._show_cue(desk, cue := recorder.cue)
         if cue == Cue("unplugged"):

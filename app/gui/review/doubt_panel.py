@@ -34,11 +34,10 @@ class DoubtPanel(QFrame):
         self.shown = draft.doubts[index] if draft.doubts else None
         self.setVisible(self.shown is not None)
         if self.shown and draft.score:
+            counts = None if draft.is_edited else draft.score.counts  # corrections would change both
             question = question_text(draft.scored.block, self.shown)
             self.question.setText(
                 self.tr("Doubt {} of {}. {}").format(index + 1, len(draft.doubts), question)
             )
-            for reading, text in zip(
-                self.readings, reading_texts(self.shown, draft.score.counts), strict=True
-            ):
+            for reading, text in zip(self.readings, reading_texts(self.shown, counts), strict=True):
                 reading.setText(text)
