@@ -126,7 +126,9 @@ class Reading:
         is_unseen = self._lost_s is not None
         is_sent_back = self._conduct.has_pointed_out(progress.mistakes[-1:])
         is_given_up = ink.ends_lifted and idle_s >= NOT_SENT_BACK_S and not is_sent_back
-        if has_ink and not is_unseen and (self._is_over or is_given_up):
+        # Someone who was sent back from the last target, and never went, has run out of time.
+        has_run_out = is_sent_back and progress.is_astray and self._now_s >= self._limit_s
+        if has_ink and not is_unseen and not has_run_out and (self._is_over or is_given_up):
             route.finish(course, row)
         elif has_ink and not is_unseen and ink.ends_lifted and idle_s >= _PUT_DOWN_S:
             onward.end_short(course, row)

@@ -37,11 +37,13 @@ def paint_drawing(painter: QPainter, area: QRectF, scored: ScoredBlock, motion: 
     paint_text(painter, page.center().x(), 12, sheet.title, 9)
     if motion and scored.score:
         _paint_ink(painter, motion)
-        for pause in motion.pauses:
+        # Where the tablet lost the pen, its silence would pass for a pause.
+        is_whole = not scored.score.partly_unseen
+        for pause in motion.pauses if is_whole else ():
             if (seconds := (pause.stop - pause.start) * STEP_S) >= _LEAST_PAUSE_S:
                 spot = motion.path[pause].mean()
                 _paint_pause(painter, QPointF(spot.real, spot.imag), seconds)
-        for lost_s, back_s in scored.score.timed_lifts_s:
+        for lost_s, back_s in scored.score.timed_lifts_s if is_whole else ():
             if back_s - lost_s >= _LEAST_PAUSE_S and len(motion.time_s):
                 spot = np.interp(lost_s, motion.time_s, motion.points)
                 _paint_pause(painter, QPointF(spot.real, spot.imag), back_s - lost_s)

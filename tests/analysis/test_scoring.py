@@ -232,6 +232,11 @@ def test_a_short_line_that_is_put_down_with_no_signal_never_becomes_the_test():
     assert (found.start_s, found.timed_out) == (None, False)
 
 
+def test_someone_sent_back_from_the_last_target_who_never_goes_runs_out_of_time():
+    found = score(1, 2, 3, 4, 6, ("lift", 40), signal_s=0, limit_s=30, pointed_out_s=(4.5,))
+    assert (found.timed_out, found.counts.targets_reached, found.doubts) == (True, 4, ())
+
+
 def test_a_key_that_stops_the_clock_impossibly_soon_gives_no_time():
     conduct = Conduct(0, finished_s=0.8, unseen_s=((0, math.inf),))
     found = score_trace(Trace.empty(), ZIGZAG, conduct, end_s=0.8).score
