@@ -94,6 +94,13 @@ def steady_clock(time_s: Floats, spans: Floats) -> Floats:
     return np.asarray(np.maximum.accumulate(line_s + drift_s))
 
 
+def gaussian_window(sigma: float) -> Floats:
+    """Weights that sum to 1, out to three times `sigma` on each side."""
+    reach = math.ceil(3 * sigma)
+    window = np.exp(-0.5 * (np.arange(-reach, reach + 1) / sigma) ** 2)
+    return np.asarray(window / window.sum())
+
+
 class _Clock(NamedTuple):
     """When a stroke's samples were taken, and the spans that its stamps or ticks bear out."""
 
@@ -221,9 +228,8 @@ def _roughness(time_s: Floats, points: Points, stride: int) -> float:
 
 def _blurred(values: Floats, sigma: float) -> Floats:
     """By a Gaussian of `sigma` samples."""
-    reach = math.ceil(3 * sigma)
-    window = np.exp(-0.5 * (np.arange(-reach, reach + 1) / sigma) ** 2)
-    return np.convolve(np.pad(values, reach, "symmetric"), window / window.sum(), "valid")
+    window = gaussian_window(sigma)
+    return np.convolve(np.pad(values, len(window) // 2, "symmetric"), window, "valid")
 
 
 def _lost_samples(trace: Trace, period_s: float) -> Floats:

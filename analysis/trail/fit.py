@@ -85,10 +85,12 @@ def recognise(places: Points, sheets: Iterable[Sheet]) -> str | None:
 def _explains(lines: Lines, score: Score) -> bool:
     """Whether the pen halted on nearly every target that it reached, and has not been all over the page."""
     reached = sum(reach.how not in ("unseen", "moved on") for reach in score.reached)
+    if _halted_at(lines, score, REACH_MM) < 0.8 * reached - 1:
+        return False
+    if score.is_at_end:
+        return True
     _, latest_s = _last_settled(lines, score)
-    is_lost = len(_places_since(lines, latest_s)) > 3 or len(distinct_places(lines.places)) > 2 * reached + 2
-    has_progressed = score.is_at_end or not is_lost
-    return has_progressed and _halted_at(lines, score, REACH_MM) >= 0.8 * reached - 1
+    return len(_places_since(lines, latest_s)) <= 3 and len(distinct_places(lines.places)) <= 2 * reached + 2
 
 
 def _fits(lines: Lines, score: Score) -> Iterator[tuple[Fit, float]]:

@@ -1,7 +1,6 @@
 """Silences in a stroke. The pen may have rested, it may have been lifted, or samples may have been lost."""
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from trailpen.analysis.trail.trace import Trace
 
@@ -32,11 +31,7 @@ class LiftFinder:
         lifts = [at for at in silent.tolist() if at >= known - 1 and self._is_lift(trace, at)]
         if not lifts:
             return piece
-        rows = np.array(lifts) + 1 - known
-        lifted: tuple[ArrayLike, ...] = trace.time_s[lifts] + UNSEEN_LIFT_S, np.nan, 0, False, np.nan
-        return Trace.of_columns(
-            np.insert(old, rows, new, 0) for old, new in zip(piece.columns, lifted, strict=True)
-        )
+        return piece.lifted_before(np.array(lifts) + 1 - known, trace.time_s[lifts] + UNSEEN_LIFT_S)
 
     def _is_lift(self, trace: Trace, at: int) -> bool:
         if self._any_silence:

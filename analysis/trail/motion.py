@@ -1,13 +1,12 @@
 """The pen's movement on an even clock, from which speed, pauses, jerk and tremor are all taken."""
 
-import math
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
-from trailpen.analysis.trail.clock import strokes
+from trailpen.analysis.trail.clock import gaussian_window, strokes
 from trailpen.analysis.trail.contact import LIFT_S
 from trailpen.analysis.trail.trace import Floats, Points, Trace, runs
 
@@ -73,10 +72,9 @@ def smoothed(points: Points, sigma: float) -> Points:
     """By a Gaussian of `sigma` points. A steady line stays as it is, up to its ends."""
     if len(points) < 2:
         return points
-    reach = math.ceil(3 * sigma)
-    window = np.exp(-0.5 * (np.arange(-reach, reach + 1) / sigma) ** 2)
-    padded = np.pad(points, reach, "reflect", reflect_type="odd")
-    x, y = (np.convolve(axis, window / window.sum(), "valid") for axis in (padded.real, padded.imag))
+    window = gaussian_window(sigma)
+    padded = np.pad(points, len(window) // 2, "reflect", reflect_type="odd")
+    x, y = (np.convolve(axis, window, "valid") for axis in (padded.real, padded.imag))
     return np.asarray(x + 1j * y, complex)
 
 

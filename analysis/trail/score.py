@@ -86,10 +86,16 @@ class Counts:
     def differences(self, other: Counts) -> list[str]:
         """The names of the fields in which the two disagree."""
         names = [name for name, value in vars(self).items() if value != vars(other)[name]]
-        if self.completion_s is not None and other.completion_s is not None:
-            is_same_time = abs(self.completion_s - other.completion_s) <= SAME_TIME_S
-            return [name for name in names if not (name == "completion_s" and is_same_time)]
+        if is_same_time(self.completion_s, other.completion_s):
+            return [name for name in names if name != "completion_s"]
         return names
+
+
+def is_same_time(first_s: float | None, second_s: float | None) -> bool:
+    """Whether two completion times agree. None, for an unfinished test, agrees only with None."""
+    if first_s is None or second_s is None:
+        return first_s == second_s
+    return abs(first_s - second_s) <= SAME_TIME_S
 
 
 @dataclass(frozen=True)

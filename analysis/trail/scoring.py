@@ -32,7 +32,9 @@ def score_trace(
     trace: Trace, sheet: Sheet, conduct: Conduct = _NO_EXAMINER, end_s: float | None = None
 ) -> ScoredTrace:
     """Scores a finished trace."""
-    return Scorer(trace, sheet, conduct, end_s).scored({})
+    scorer = Scorer(trace, sheet, conduct, end_s)
+    score = scorer.score({})
+    return ScoredTrace(scorer.on_sheet(score.sheet_moved), score)
 
 
 class Scorer:
@@ -46,6 +48,7 @@ class Scorer:
         last_s = float(self._trace.time_s[-1]) if len(trace) else 0.0
         self._now_s = last_s if now_s is None else max(now_s, last_s)
         self._contact = contact_of(self._trace, self._now_s)
+        self._silences_s = silent_moves_s(self._trace) if is_over else []
         is_lost = any(math.isinf(back_s) for _, back_s in conduct.unseen_s)
         ink = ink_of(self._contact, last_s if is_lost else self._now_s)
         self.tapped = Lines(ink, halts_of(ink, is_over), sheet)
@@ -79,7 +82,7 @@ class Scorer:
             return self._trace
         return self._trace.at(self._move.undo(self._trace.time_s, self._trace.points))
 
-    def scored(self, rulings: Rulings) -> ScoredTrace:
+    def score(self, rulings: Rulings) -> Score:
         """The score, given a reviewer's rulings.
 
         A doubt stands only if reading its moment the other way changes a count or the time.
@@ -102,7 +105,7 @@ class Scorer:
                 doubts.append(Doubt(question, answer, other.counts if other.follows_sheet else None))
             if len(doubts) == _MOST_DOUBTS:
                 break
-        return ScoredTrace(self.on_sheet(score.sheet_moved), replace(score, doubts=tuple(doubts)))
+        return replace(score, doubts=tuple(doubts))
 
     def _decide(self, judge: Judge) -> Score:
         move = self._move
@@ -121,7 +124,7 @@ class Scorer:
         """Silences are taken for lifts. Where the route breaks off at one, ink may have been lost instead."""
         conduct, losses = self._conduct, self._contact.losses
         score = Reading(lines, losses, conduct, judge, self._now_s, self._is_over).score()
-        for lost_s, back_s in silent_moves_s(self._trace) if self._is_over else ():
+        for lost_s, back_s in self._silences_s:
             verdict = Verdict.UNLIKELY if _breaks_off(score, lost_s) else Verdict.NO
             if judge.holds(verdict, Question("samples_lost", lost_s)):
                 conduct = replace(conduct, unseen_s=tuple(sorted([*conduct.unseen_s, (lost_s, back_s)])))

@@ -49,7 +49,7 @@ def _by_contact(lines: Lines, on_first: list[Stay], judge: Judge) -> Start:
     ink = lines.ink
     touch = next((touch for touch in lines.touches if touch.target == 0), None)
     setting_off = next((stay for stay in on_first if not stay.lifts), None)
-    if touch and not (setting_off and setting_off.halts[-1].last < touch.row):
+    if touch and not (setting_off and setting_off.last_row < touch.row):
         first = touch.row
     elif on_first:
         first = (setting_off or on_first[0]).row
@@ -89,9 +89,7 @@ def _by_signal(lines: Lines, on_first: list[Stay], signal_s: float, judge: Judge
     if not before:
         return Start(on_time_s, at_signal + 1)
     home = before[-1]
-    stroke_end = next(
-        (halt.last for halt in lines.halts if halt.lifts and halt.last >= home.row), len(ink) - 1
-    )
+    stroke_end = lines.stroke_end(home.row)
     rest = next(halt for halt in reversed(home.halts) if halt.first <= at_signal)
     now = min(at_signal, stroke_end)
     has_left = home.halts[-1] is rest and abs(ink.steady[now] - ink.steady[rest.last]) > _UNDER_WAY_MM

@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 Floats = NDArray[np.float64]
 #: Places on the page as x + iy, in mm, which makes turning them a product.
@@ -60,6 +60,13 @@ class Trace:
 
     def at(self, points: Points) -> Self:
         return replace(self, xy_mm=np.column_stack([points.real, points.imag]))
+
+    def lifted_before(self, rows: NDArray[np.intp], time_s: Floats) -> Self:
+        """With a lifted sample, at these times and with no place, put in before each of these rows."""
+        lifted: tuple[ArrayLike, ...] = time_s, np.nan, 0, False, np.nan
+        return self.of_columns(
+            np.insert(old, rows, new, 0) for old, new in zip(self.columns, lifted, strict=True)
+        )
 
     def in_order(self) -> Self:
         """A stamp that runs backwards is held at the latest time so far."""

@@ -147,11 +147,7 @@ def _lifted_between(trace: Trace, new_stroke: NDArray[np.bool_]) -> Trace:
     rows = np.flatnonzero(new_stroke[1:] & trace.down[1:] & trace.down[:-1]) + 1
     last_s = trace.time_s[rows - 1]
     lifted_s = last_s + np.clip((trace.time_s[rows] - last_s) / 2, 0, _LIFT_AFTER_S)
-    return Trace.of(
-        np.insert(trace.time_s, rows, lifted_s),
-        np.insert(trace.xy_mm, rows, np.nan, axis=0),
-        np.insert(trace.pressure, rows, 0),
-    )
+    return trace.lifted_before(rows, lifted_s)
 
 
 def _lies_on(xy: Floats, page_mm: tuple[float, float]) -> bool:

@@ -64,18 +64,20 @@ def reading_texts(doubt: Doubt, counts: Counts | None) -> tuple[str, str]:
 
 
 def counts_text(counts: Counts) -> str:
-    time = "not finished" if counts.completion_s is None else f"{counts.completion_s:.1f} s"
     named = (("targets", counts.targets_reached), ("errors", counts.errors), ("lifts", counts.pen_lifts))
     texts = [f"{name} {count}" for name, count in named if count is not None]
     if counts.prompts_due:
         texts.append(f"prompts {counts.prompts_due}")
-    return f"{time}; {', '.join(texts)}"
+    return f"{_time_text(counts.completion_s)}; {', '.join(texts)}"
+
+
+def _time_text(completion_s: float | None) -> str:
+    return "not finished" if completion_s is None else f"{completion_s:.1f} s"
 
 
 def _earlier_text(block: Block) -> str:
     earlier = block.earlier_score
     if earlier is None or earlier.valid is None:
         return "Those may have scored it otherwise."
-    time = "not finished" if earlier.completion_s is None else f"{earlier.completion_s:.1f} s"
     validity = "valid" if earlier.valid else "not valid"
-    return f"Its score was: {time}; errors {earlier.errors}; {validity}."
+    return f"Its score was: {_time_text(earlier.completion_s)}; errors {earlier.errors}; {validity}."

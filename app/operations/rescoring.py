@@ -1,7 +1,7 @@
 """Blocks that were given under earlier scoring rules, whose examiner followed other cues."""
 
 from trailpen.analysis.trail.lines import REACH_MM, Lines
-from trailpen.analysis.trail.score import SAME_TIME_S, Score
+from trailpen.analysis.trail.score import SAME_TIME_S, Score, is_same_time
 from trailpen.app.study.blocks import Block, EarlierScore
 
 
@@ -9,12 +9,8 @@ def may_have_changed(block: Block, earlier: EarlierScore, score: Score, is_valid
     """Whether the time, the errors or the validity differ, or might if the earlier score was never stored."""
     if earlier.valid is None:
         return not _is_plain(block, score, lines)
-    before_s, now_s = earlier.completion_s, score.completion_s
-    if before_s is None or now_s is None:
-        is_same_time = before_s == now_s
-    else:
-        is_same_time = abs(before_s - now_s) <= SAME_TIME_S
-    return not (is_same_time and earlier.errors == len(score.mistakes) and earlier.valid == is_valid)
+    has_same_time = is_same_time(earlier.completion_s, score.completion_s)
+    return not (has_same_time and earlier.errors == len(score.mistakes) and earlier.valid == is_valid)
 
 
 def _is_plain(block: Block, score: Score, lines: Lines) -> bool:

@@ -221,7 +221,7 @@ def score_block(study: Study, block: Block, rulings: Rulings | None = None) -> S
     if setup.alignment is None:
         return ScoredBlock(block, trace, None, own)
     scorer, rulings, drawn_on = Scorer(trace, block.sheet, block.conduct, block.end_s), rulings or {}, None
-    score = scorer.scored(rulings).score
+    score = scorer.score(rulings)
     if not score.follows_sheet:
         others = [*own_sheets(study).values(), *map(built_in_sheet, all_names())]
         drawn_on = recognise(
@@ -229,7 +229,7 @@ def score_block(study: Study, block: Block, rulings: Rulings | None = None) -> S
         )
         if block.stop_reason == "cognitive" and not drawn_on:  # the examiner saw a real attempt
             answers = {doubt.question: False for doubt in score.doubts if doubt.question.code == "off_sheet"}
-            score = scorer.scored({**answers, **rulings}).score
+            score = scorer.score({**answers, **rulings})
     shown = (not rulings and block.review and block.review.score) or score
     scored = ScoredBlock(block, scorer.on_sheet(shown.sheet_moved), score, own, drawn_on)
     question, earlier = Question("rescored", score.start_s or score.end_s), block.earlier_score
