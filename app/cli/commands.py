@@ -6,7 +6,9 @@ from typing import Annotated
 import typer
 
 from trailpen.app.cli import (
+    corrections,
     demo,
+    desks,
     export,
     files,
     imports,
@@ -55,10 +57,10 @@ for command in (
     safety.accounts,
     safety.reset_passphrase,
     safety.log,
-    safety.erase,
+    corrections.erase,
     safety.backup,
     safety.restore,
-    safety.merge,
+    desks.merge,
     files.decode,
     files.score,
     files.features,

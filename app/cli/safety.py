@@ -1,4 +1,4 @@
-"""Commands that keep a study safe: accounts, the log, erasure, backups and bundles."""
+"""Commands that keep a study safe: accounts, the log and backups."""
 
 import csv
 import sys
@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from trailpen.app.cli import terminal
-from trailpen.app.cli.terminal import ParticipantOption, StudyOption, backed_up, open_study, print_json, tell
+from trailpen.app.cli.terminal import StudyOption, backed_up, open_study, print_json, tell
 from trailpen.app.errors import InputError
 
 User = Annotated[str | None, typer.Option(metavar="USER")]
@@ -76,23 +76,6 @@ def log(folder: StudyOption) -> None:
     csv.writer(sys.stdout, lineterminator="\n").writerows([Entry._fields, *rows])
 
 
-def erase(
-    folder: StudyOption,
-    code: ParticipantOption,
-    sure: Annotated[bool, typer.Option("--yes", help="It cannot be undone.")] = False,
-) -> None:
-    """Erase a participant and all their data."""
-    from trailpen.app.operations.finding import known_participant
-    from trailpen.app.study.erasure import erase_participant
-
-    if not sure:
-        raise InputError(f"Erasing {code} cannot be undone. If you are sure, give --yes.")
-    with open_study(folder) as study:
-        erasure = erase_participant(study, known_participant(study, code))
-    print_json(erasure._asdict())
-    tell(erasure.text)
-
-
 def backup(
     folder: StudyOption,
     place: Annotated[
@@ -123,20 +106,3 @@ def restore(source: Annotated[Path, typer.Argument(metavar="BACKUP")], folder: S
     check_free(folder)
     access = restoring.restore(found, folder, terminal.ask_recovery_key(), *terminal.ask_account(new=True))
     print_json({"study": str(access.folder), "user": access.user, "backup": str(found)})
-
-
-def merge(
-    bundle: Annotated[Path, typer.Argument(metavar="BUNDLE")],
-    folder: StudyOption,
-    same: Annotated[
-        list[str] | None, typer.Option("--same-person", metavar="ID", help="It means one person in both.")
-    ] = None,
-    preview: Annotated[bool, typer.Option("--preview", help="Change nothing.")] = False,
-) -> None:
-    """Add a bundle's visits to a study."""
-    from trailpen.app.bundles.merging import merge_bundle
-
-    with open_study(folder) as study:
-        key = terminal.ask("TRAILPEN_BUNDLE_KEY", "Bundle's key", secret=True)
-        with terminal.shown_progress() as progress:
-            print_json(vars(merge_bundle(study, bundle, key, same or (), preview, progress)))

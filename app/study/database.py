@@ -1,9 +1,11 @@
 """One connection to a study's SQLCipher database, with errors in the user's terms."""
 
+import time
 import uuid
-from collections.abc import Iterator, Mapping
-from contextlib import closing, contextmanager
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager, suppress
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -19,8 +21,14 @@ _SETTINGS = (
     "temp_store = MEMORY",
     "cache_size = -32000",
 )
-_WAIT_S = 5
+_WAIT_S, _PAUSE_S = 5, 0.01
+#: A program that finds the database busy leaves this empty file beside it, so that long work gives way.
+WAITING_FILE = "waiting"
 _BUSY, _READ_ONLY, _IO_ERROR, _FULL, _CANNOT_OPEN = 5, 8, 10, 13, 14
+
+
+class Busy(StudyError):
+    """Another program is writing to the database."""
 
 
 class Database:
@@ -30,7 +38,8 @@ class Database:
         self.path, self._key = path, key
         uri = f"{path.as_uri()}?mode={'ro' if read_only else 'rw'}"
         with self._explained():
-            self._connection = sqlcipher3.connect(uri, uri=True, isolation_level=None, timeout=_WAIT_S)
+            self._connection = sqlcipher3.connect(uri, uri=True, isolation_level=None)
+        self.ask_way(True)
         self._connection.row_factory = sqlcipher3.Row
         try:
             for setting in ("cipher_log_level = NONE", f"key = \"x'{key.hex()}'\"", *_SETTINGS):
@@ -42,6 +51,15 @@ class Database:
     def run(self, statement: str, *values: object) -> list[Any]:
         with self._explained():
             return list(self._connection.execute(statement, values).fetchall())
+
+    def run_many(self, statement: str, rows: Iterable[Sequence[object]]) -> None:
+        with self._explained():
+            self._connection.executemany(statement, rows)
+
+    def ask_way(self, asks: bool) -> None:
+        """Whether, on finding the database busy, this connection asks long work to give way or only waits."""
+        marker = self.path.with_name(WAITING_FILE) if asks else None
+        self._connection.set_busy_handler(partial(_wait, marker))
 
     def run_script(self, script: str) -> None:
         with self._explained():
@@ -110,14 +128,25 @@ class Database:
         except sqlcipher3.IntegrityError, sqlcipher3.ProgrammingError:
             raise
         except sqlcipher3.DatabaseError as error:
+            code = getattr(error, "sqlite_errorcode", _IO_ERROR) & 0xFF  # a failed copy has no code
+            if code == _BUSY:
+                raise Busy(f"{self.path} is busy. Wait for the other program that is using it.") from error
             remedy = {
-                _BUSY: "is busy. Wait for the other program that is using it.",
                 _READ_ONLY: "cannot be written. Check who may change it.",
                 _IO_ERROR: "cannot be read or written. Check the disk and its free space.",
                 _FULL: "cannot grow, because the disk is full. Free some space.",
                 _CANNOT_OPEN: "is missing or cannot be opened. Check who may open it, or restore it.",
-            }.get(getattr(error, "sqlite_errorcode", _IO_ERROR) & 0xFF)  # a failed copy has no code
+            }.get(code)
             raise (StudyError(f"{self.path} {remedy}") if remedy else self.damaged()) from error
+
+
+def _wait(marker: Path | None, tries: int) -> bool:
+    """Pause while the database is busy, and say whether to try again."""
+    if marker:
+        with suppress(OSError):  # on a full disk it can still wait
+            marker.touch(0o600)
+    time.sleep(_PAUSE_S)
+    return tries * _PAUSE_S < _WAIT_S
 
 
 def new_id() -> str:

@@ -45,7 +45,7 @@ class Study:
             upgrade(self.db)
             row = self.db.run("SELECT id, name, demo FROM study")[0]
             rows = self.db.run("SELECT value FROM accounts, json_each(roles) WHERE name = ?", access.user)
-            self._recover()
+            self.recover()
         except StudyError:
             self.close()
             raise
@@ -108,7 +108,8 @@ class Study:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def _recover(self) -> None:
+    def recover(self) -> None:
+        """Mark as interrupted any block that a crash left recording."""
         if self.db.run("SELECT 1 FROM blocks WHERE status = 'recording'"):
             with suppress(StudyError), self.not_recording(0):  # it is still going on, or the disk is full
                 self.db.run("UPDATE blocks SET status = 'interrupted' WHERE status = 'recording'")
