@@ -47,6 +47,7 @@ _OTHER_HEADINGS = {
     "born": "date_of_birth birth_date dob born birthday birth_year year_of_birth yob birthyr 出生日期",
     "hand": "hand handedness handed dominant_hand writing_hand 利手",
     "consent": "research_consent consent consented",
+    "consent_date": "consent_date date_of_consent consented_on",
     "date": "visit_date date_of_visit test_date date_of_test assessment_date exam_date date 检查日期",
     "month": "month months visit_month planned_month",
     "mmse_total": "mmse_total mmse mmse_score naccmmse",

@@ -40,13 +40,13 @@ def _copy(access, folder):
 
 
 @pytest.fixture(scope="session")
-def _empty(tmp_path_factory):
+def empty_study(tmp_path_factory):
     return create_study(tmp_path_factory.mktemp("empty") / "clinic", USER, PASSPHRASE)[0]
 
 
 @pytest.fixture
-def study(_empty, tmp_path):
-    with _copy(_empty, tmp_path / "clinic") as study:
+def study(empty_study, tmp_path):
+    with _copy(empty_study, tmp_path / "clinic") as study:
         yield study
 
 

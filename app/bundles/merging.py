@@ -1,37 +1,54 @@
-"""Merging a bundle into a study. It only adds: where the two disagree, the study's own value stays."""
+"""Merging a bundle into a study: new records are added, and the histories of shared ones are pooled."""
 
 from collections import Counter
 from collections.abc import Collection
-from dataclasses import dataclass, field
-from datetime import datetime
+from dataclasses import dataclass, field, replace
+from datetime import datetime, timedelta
+from functools import partial
 from pathlib import Path
-from typing import Any
 
-from trailpen.app.bundles.bundle import opened_bundle
+from trailpen.app.bundles import matching, timeline
+from trailpen.app.bundles.bundle import Record, opened_bundle, records
+from trailpen.app.bundles.matching import LeftOut
 from trailpen.app.errors import InputError
+from trailpen.app.operations.changes import disagreement_text
 from trailpen.app.progress import Progress, quiet
-from trailpen.app.study.blocks import get_block
+from trailpen.app.study.aliases import add_aliases
+from trailpen.app.study.assessment import Assessment
 from trailpen.app.study.database import Database
-from trailpen.app.study.erasure import was_erased
+from trailpen.app.study.disagreements import open_disagreements
+from trailpen.app.study.erasure import finish_erasing
+from trailpen.app.study.facts import facts_of
+from trailpen.app.study.history import Change, because, load_changes, store_changes
+from trailpen.app.study.joining import absorb
 from trailpen.app.study.log import log
-from trailpen.app.study.participants import Participant, name_key, save_participant
+from trailpen.app.study.long_work import all_or_nothing
+from trailpen.app.study.marks import Mark, add_marks, all_marks, code_mark, is_erased
+from trailpen.app.study.notices import apply_notices, due_for_erasure, notices_of
+from trailpen.app.study.pooling import bring_into_force, pool, unknown
+from trailpen.app.study.records import Row, change_facts, changes_of, find_row, get_row
 from trailpen.app.study.reviews import parse_review
 from trailpen.app.study.settings import Settings
 from trailpen.app.study.study import Study
-from trailpen.app.study.visits import get_visit
 from trailpen.drivers.pen import SAMPLE
-
-#: What a visit or a participant has if nothing was entered.
-_EMPTY = (None, "", "{}")
 
 
 @dataclass
 class Merged:
-    #: By table: participants, visits, blocks and reviews; and `details` for empty fields that were filled.
+    #: Participants, visits, blocks and reviews; `details` for empty fields that were filled; `corrections`.
     added: Counter[str] = field(default_factory=Counter)
-    #: People who were erased here, and so stay out.
+    #: People in the bundle who were erased here, and so stay out.
     erased: int = 0
+    #: The IDs of people whom the bundle erased here, and of those whose consent it withdrew.
+    erased_here: list[str] = field(default_factory=list)
+    consent_withdrawn: list[str] = field(default_factory=list)
+    #: What could not be merged, and then each open disagreement about the bundle's people.
     conflicts: list[str] = field(default_factory=list)
+    disagreements: int = 0
+
+    @property
+    def left_out(self) -> list[str]:
+        return self.conflicts[: len(self.conflicts) - self.disagreements]
 
 
 def merge_bundle(
@@ -44,140 +61,227 @@ def merge_bundle(
 ) -> Merged:
     """All or nothing. `same_people` are IDs that the user knows to mean the same person in both."""
     study.require("research")
-    with opened_bundle(path, key) as bundle, study.db.transaction(keep=not preview):
-        merger = _Merger(study, bundle, {code.casefold() for code in same_people})
-        try:
-            about = bundle.run("SELECT settings, demo FROM study")[0]
-            if (test := Settings.from_json(about["settings"]).test) != study.settings.test:
-                raise InputError(
-                    f"{path} holds the {test} test, which this study does not give. Choose another."
-                )
-            if bool(about["demo"]) != study.is_demo:
-                raise InputError(f"{path} would mix the demo's people with real ones. Choose another study.")
-            for done, person in enumerate(people := bundle.run("SELECT * FROM participants ORDER BY code")):
-                progress("Merging the visits", done / len(people))
-                merger.merge_person(person)
-        except (LookupError, TypeError, ValueError) as error:
-            raise InputError(f"{path} is damaged. Ask for it to be exported again.") from error
-    return merger.merged
+    with opened_bundle(path, key) as bundle:
+        merged = all_or_nothing(study, partial(merge_from, study, bundle, same_people), progress, preview)
+    if not preview:
+        finish_erasing(study)
+    return merged
 
 
-@dataclass
+def merge_from(study: Study, bundle: Database, same_people: Collection[str], progress: Progress) -> Merged:
+    """Within the caller's transaction, and whatever the account's roles."""
+    try:
+        about = bundle.run("SELECT settings, demo FROM study")[0]
+        if (test := Settings.from_json(about["settings"]).test) != study.settings.test:
+            raise InputError(
+                f"The bundle holds the {test} test, which this study does not give. Choose another."
+            )
+        if bool(about["demo"]) != study.is_demo:
+            raise InputError("The bundle would mix the demo's people with real ones. Choose another study.")
+        return _Merger(study, bundle, {code.casefold() for code in same_people}).merge(progress)
+    except (LookupError, TypeError, ValueError) as error:
+        raise InputError("The bundle is damaged. Ask for it to be exported again.") from error
+
+
 class _Merger:
-    study: Study
-    bundle: Database
-    same_people: set[str]
-    merged: Merged = field(default_factory=Merged)
+    def __init__(self, study: Study, bundle: Database, same_people: set[str]) -> None:
+        self._study, self._db, self._bundle, self._same_people = study, study.db, bundle, same_people
+        self._merged = Merged()
+        #: By their id in the bundle: our id for each person who is merged, and the shift of their days.
+        self._ids: dict[str, str] = {}
+        self._shifts: dict[str, timedelta] = {}
+        #: Our ids of the people who have gained anything, and of those with a new date or birth.
+        self._changed: set[str] = set()
+        self._dated_anew: set[str] = set()
 
-    def merge_person(self, theirs: Any) -> None:
-        visits = self.bundle.run("SELECT * FROM visits WHERE participant_id = ? ORDER BY rowid", theirs["id"])
-        ours, code = self._own("participants", theirs["id"]), theirs["code"]
-        if not ours and was_erased(self.study, None, theirs["id"], *(visit["id"] for visit in visits)):
-            self.merged.erased += 1
-            return
-        before, held = self.merged.added.total(), [self._own("visits", visit["id"]) for visit in visits]
-        # Two desks that each registered someone know them by different ids, but share their visits.
-        owners = [visit["participant_id"] for visit in held if visit]
-        ours = (
-            ours
-            or self._own("participants", code, "code")
-            or (owners and self._own("participants", owners[0]))
-        )
-        if not ours and was_erased(self.study, code):
-            self.merged.conflicts.append(
-                f"{code} was left out: someone with that ID was erased here. If this is another person, "
-                "register them here first."
-            )
-            return
-        if not ours:
-            person = Participant(**{name: theirs[name] for name in vars(Participant(""))})
-            self.merged.added["participants"] += 1
-            ours = vars(save_participant(self.study, person))
-        elif why := self._why_not_same(ours, theirs, ours["id"] in (theirs["id"], *owners)):
-            if not all(held) or code != theirs["pseudonym"]:
-                self.merged.conflicts.append(f"{code} was left out: {why}.")
-            return
-        else:
-            self._fill(
-                "participants", ours, theirs, code, ("sex", "education_years", "hand", "research_consent")
-            )
-            self._fill("participants", ours, theirs, None, ("name", "born"))
+    def merge(self, progress: Progress) -> Merged:
+        db, merged = self._db, self._merged
+        consenting = dict(map(tuple, db.run("SELECT id, code FROM participants WHERE research_consent")))
+        people = self._without_erased(records(self._bundle, "participants", "1"))
+        # Known people go first, since one who was renamed may have freed a newcomer's ID.
+        known = [theirs for theirs in people if matching.known_rows(db, self._bundle, theirs)]
+        newcomers = [theirs for theirs in people if not matching.known_rows(db, self._bundle, theirs)]
+        for group in (known, newcomers):
+            for done, theirs in enumerate(group):
+                progress("Matching the people", 0.1 * done / len(group))
+                try:
+                    self._merge_person(theirs)
+                except LeftOut as why:
+                    self._leave_out(theirs, why)
+            refused = matching.take_new_codes(db, set(self._ids.values()))
+        merged.conflicts += refused
+        for done, theirs in enumerate(people):
+            progress("Merging the visits", 0.1 + 0.9 * done / len(people))
+            if theirs.row["id"] in self._ids:
+                self._merge_visits(theirs)
+        for person_id in sorted(self._changed):
+            log(self._study, "merged from a bundle", person_id, changes=True)
+        merged.added["corrections"] += apply_notices(self._study, notices_of(self._bundle)).visits_changed
+        without = db.run("SELECT id, code FROM participants WHERE NOT research_consent ORDER BY code")
+        merged.consent_withdrawn = [code for person_id, code in without if person_id in consenting]
+        person_ids = set(self._ids.values())
+        disputes = [one for one in open_disagreements(self._study) if one.participant_id in person_ids]
+        merged.conflicts += [disagreement_text(self._study, one) for one in disputes]
+        merged.added, merged.disagreements = +merged.added, len(disputes)
+        return merged
+
+    def _without_erased(self, people: list[Record]) -> list[Record]:
+        """Take the bundle's marks of erasure, and return those of its people who are not erased.
+
+        Our own erased people go last of all, once any visit that was not theirs has moved away.
+        """
+        db, bundle, merged = self._db, self._bundle, self._merged
+        new_codes = [mark for mark in all_marks(bundle) if mark.salt and not is_erased(db, mark.mark)]
+        add_marks(db, all_marks(bundle))
+        kept = []
+        for theirs in people:
+            ids = matching.all_ids(bundle, theirs)
+            is_unknown = not matching.known_rows(db, bundle, theirs)
+            if is_erased(db, *ids) or (is_unknown and matching.had_erased_visit(db, bundle, theirs)):
+                add_marks(db, map(Mark, ids))
+                merged.erased += 1
+            else:
+                kept.append(theirs)
+        for person_id in due_for_erasure(db):
+            merged.erased_here.append(get_row(db, "participants", person_id)["code"])
+            add_marks(db, [Mark(person_id)])
+            db.run("UPDATE participants SET code = id WHERE id = ?", person_id)  # a newcomer may have that ID
+        salts = {mark.salt for mark in new_codes if mark.salt}
+        for person_id, code in db.run("SELECT id, code FROM participants") if salts else ():
+            is_reused = load_changes(db, "subject = ? AND field = 'id reused'", person_id)
+            if any(code_mark(code, salt) in new_codes for salt in salts) and not is_reused:
+                merged.conflicts.append(
+                    f"{code}: someone with this ID was erased at the other desk, which did not know of this "
+                    "record. If it is the same person, erase them here too."
+                )
+        return kept
+
+    def _leave_out(self, theirs: Record, why: LeftOut) -> None:
+        """A pseudonymised copy of what we already hold is not worth a word."""
+        visits = self._bundle.run("SELECT id FROM visits WHERE participant_id = ?", theirs.row["id"])
+        if not (theirs.row["coded"] and all(find_row(self._db, "visits", row[0]) for row in visits)):
+            self._merged.conflicts.append(f"{theirs.row['code']} was left out: {why}.")
+
+    def _merge_person(self, theirs: Record) -> None:
+        db, their_id = self._db, theirs.row["id"]
+        known = matching.known_rows(db, self._bundle, theirs)
+        for ours in known:
+            matching.check_same_kind(ours, theirs.row)
+        if not known and (twin := matching.twin_of(db, self._bundle, theirs, self._same_people)):
+            if twin["id"] in self._ids.values():
+                raise LeftOut("another of the bundle's people has that ID here. Change that ID")
+            known = [twin]
+        our_id = known[0]["id"] if known else their_id
+        if known and theirs.row["coded"]:
+            self._shifts[their_id] = timeline.shift_of(db, self._bundle, their_id, our_id)
+        for other in known[1:]:
+            absorb(db, our_id, other["id"])
+            self._changed.add(our_id)
+        # A withdrawal may have arrived before the person did.
+        other_ids = [one for one in matching.all_ids(self._bundle, theirs) if one != our_id]
+        early = [change for one in other_ids for change in load_changes(db, "subject = ?", one)]
+        db.run_many("DELETE FROM history WHERE subject = ?", [[one] for one in other_ids])
+        self._ids[their_id] = our_id
+        self._take(theirs, our_id, their_id, early)
+        add_aliases(db, our_id, *other_ids)
+        if theirs.row["pseudonym"] != get_row(db, "participants", our_id)["pseudonym"]:
+            add_aliases(db, our_id, theirs.row["pseudonym"])
+
+    def _merge_visits(self, person: Record) -> None:
+        db, their_id = self._db, person.row["id"]
+        our_id, shift = self._ids[their_id], self._shifts.get(their_id, timedelta(0))
+        visits = records(self._bundle, "visits", "participant_id = ?", their_id)
         for visit in visits:
-            self._merge_visit(visit, ours["id"], code)
-        if self.merged.added.total() > before:
-            log(self.study, "merged from a bundle", ours["id"], changes=True)
+            if is_erased(db, visit.row["id"]):
+                continue
+            started_at = timeline.shifted_moment(visit.row["started_at"], shift)
+            placed = visit.row | {"participant_id": our_id, "started_at": started_at}
+            self._take(visit._replace(row=placed), visit.row["id"], their_id)
+            _check_visit(get_row(db, "visits", visit.row["id"]))
+            for block in records(self._bundle, "blocks", "visit_id = ?", visit.row["id"]):
+                self._merge_block(block, their_id)
+        if their_id in self._shifts:
+            self._keep_timeline(person, shift)
 
-    def _why_not_same(self, ours: Any, theirs: Any, known: bool) -> str | None:
-        """It names nobody, since a researcher may be reading."""
-        if ours["code"].casefold() != theirs["code"].casefold():
-            return f"their visits are under {ours['code']} here. Use one ID in both, and an identified bundle"
-        if known or theirs["code"].casefold() in self.same_people:
-            return None
-        names = [name_key(row["name"]) for row in (ours, theirs)]
-        births = sorted((ours["born"], theirs["born"]), key=len)  # a year alone agrees with any day in it
-        agreed = [names[0] == names[1]] if all(names) else []
-        agreed += [births[1].startswith(births[0])] if births[0] else []
-        if agreed and all(agreed):
-            return None
-        doubt = "has another name or birth date" if agreed else "has no name or birth date to compare"
-        return (
-            f"the {ours['code']} of this study {doubt}. Change that ID, or confirm that they are one person"
-        )
+    def _keep_timeline(self, person: Record, shift: timedelta) -> None:
+        """Date the visits that a pseudonymised bundle only mentions, and fit the birth to the new dates."""
+        db, their_id = self._db, person.row["id"]
+        our_id = self._ids[their_id]
+        for visit in timeline.own_visits(db, self._bundle, our_id):
+            dates = timeline.dates_of(self._bundle, visit.row["id"])
+            self._take(visit._replace(changes=dates), visit.row["id"], their_id)
+        born = timeline.shifted_birth(person.row["born"], shift)
+        ours = get_row(db, "participants", our_id)
+        is_disputed = db.run("SELECT 1 FROM disagreements WHERE subject = ? AND field = 'born'", our_id)
+        if our_id in self._dated_anew and (is_disputed or born != (ours["born"] or None)):
+            with because("Fitted to the days in a pseudonymised bundle"):
+                change_facts(self._study, "participants", our_id, {"born": born})
 
-    def _merge_visit(self, theirs: Any, person_id: str, code: str) -> None:
-        if ours := self._own("visits", theirs["id"]):
-            where = f"{code}, visit of {ours['started_at'][:10]}"
-            if ours["participant_id"] != person_id:
-                self.merged.conflicts.append(
-                    f"{where}: it is filed under someone else here. Move it in one study."
-                )
-                return
-            self._fill("visits", ours, theirs, where, ("diagnosis", "conditions", "note", "assessment"))
-        else:
-            self._add("visits", theirs, participant_id=person_id)
-        merged = get_visit(self.study, theirs["id"])
-        datetime.fromisoformat(merged.started_at), merged.assessment.changed()  # each raises if it is unsound
-        for block in self.bundle.run("SELECT * FROM blocks WHERE visit_id = ? ORDER BY rowid", theirs["id"]):
-            self._merge_block(block)
-
-    def _merge_block(self, theirs: Any) -> None:
-        db, block_id = self.study.db, theirs["id"]
-        if not self._own("blocks", block_id):
-            sheet = self.bundle.run("SELECT id, definition FROM sheets WHERE id = ?", theirs["sheet_id"])[0]
+    def _merge_block(self, block: Record, their_person_id: str) -> None:
+        db, bundle, block_id = self._db, self._bundle, block.row["id"]
+        is_new = find_row(db, "blocks", block_id) is None
+        if is_new:
+            sheet = bundle.run("SELECT id, definition FROM sheets WHERE id = ?", block.row["sheet_id"])[0]
             db.run("INSERT OR IGNORE INTO sheets VALUES (?, ?)", *sheet)
-            ((data,),) = self.bundle.run("SELECT data FROM chunks WHERE block_id = ?", block_id)
-            if len(data) != theirs["samples"] * SAMPLE.itemsize:
+        self._take(block, block_id, their_person_id)
+        if is_new:
+            ((data,),) = bundle.run("SELECT data FROM chunks WHERE block_id = ?", block_id)
+            if len(data) != block.row["samples"] * SAMPLE.itemsize:
                 raise ValueError(block_id)
-            # A bundle of format 2 holds no scores, and its blocks were given under the earlier rules.
-            self._add("blocks", {"earlier_score": theirs["setup"] and "{}", **theirs})
             db.put("chunks", {"block_id": block_id, "first_sample": 0, "data": data})
-        latest = get_block(self.study, block_id).review
-        for review in self.bundle.run("SELECT * FROM reviews WHERE block_id = ? ORDER BY rowid", block_id):
-            made = datetime.fromisoformat(parse_review(review["data"]).reviewed_at)
-            is_later = not latest or made >= datetime.fromisoformat(latest.reviewed_at)
-            if is_later and not self._own("reviews", review["id"]):
-                self._add("reviews", review)
-                db.run("UPDATE blocks SET stop_reason = ? WHERE id = ?", theirs["stop_reason"], block_id)
+        for review_id, data in bundle.run("SELECT id, data FROM reviews WHERE block_id = ?", block_id):
+            if not db.run("SELECT 1 FROM reviews WHERE id = ?", review_id):
+                parse_review(data)
+                db.put("reviews", {"id": review_id, "block_id": block_id, "data": data})
+                self._merged.added["reviews"] += 1
 
-    def _fill(self, table: str, ours: Any, theirs: Any, where: str | None, names: tuple[str, ...]) -> None:
-        """Differences are told of only if `where` says whose they are."""
-        for name in (name for name in names if theirs[name] not in (*_EMPTY, ours[name])):
-            cleared = self.study.db.run(
-                "SELECT 1 FROM cleared WHERE visit_id = ? AND field = ?", ours["id"], name
-            )
-            if ours[name] in _EMPTY and not cleared:
-                self.study.db.run(f"UPDATE {table} SET {name} = ? WHERE id = ?", theirs[name], ours["id"])
-                self.merged.added["details"] += 1
-            elif where:
-                self.merged.conflicts.append(
-                    f"{where}: the {name.replace('_', ' ')} differs, and was left as it is."
-                )
+    def _take(
+        self, theirs: Record, subject: str, their_person_id: str, early: Collection[Change] = ()
+    ) -> None:
+        """Add a record as `subject`, or pool its history with that of the one that we have."""
+        db, table, person_id = self._db, theirs.table, self._ids[their_person_id]
+        ours, changes = find_row(db, table, subject), [*early, *theirs.changes]
+        if their_person_id in self._shifts:
+            changes = self._on_our_timeline(theirs, ours, their_person_id) + list(early)
+        if ours is None:
+            # The columns' names come from the study, never from the file.
+            names = [column["name"] for column in db.run(f"PRAGMA table_info({table})")]
+            db.put(table, {name: theirs.row[name] for name in names})
+            store_changes(db, [replace(change, subject=subject, import_number=None) for change in changes])
+            bring_into_force(db, table, subject)
+            self._merged.added[table] += 1
+            self._changed.add(person_id)
+            return
+        has_news = pool(db, table, subject, changes)
+        if has_news:
+            self._changed.add(person_id)
+        if has_news or table != "blocks":
+            self._merged.added.update(bring_into_force(db, table, subject))
 
-    def _add(self, table: str, row: Any, **changes: object) -> None:
-        """The columns' names come from the study, never from the file."""
-        names = [column["name"] for column in self.study.db.run(f"PRAGMA table_info({table})")]
-        self.study.db.put(table, {name: row[name] for name in names} | changes)
-        self.merged.added[table] += 1
+    def _on_our_timeline(self, theirs: Record, ours: Row | None, their_person_id: str) -> list[Change]:
+        """A pseudonymised record's changes, with our days and ids, and our values as their old ones."""
+        db, table = self._db, theirs.table
+        held = changes_of(db, table, ours) if ours else []
+        changes = timeline.with_our_ids(held, timeline.shifted(theirs.changes, self._shifts[their_person_id]))
+        days = {change.id: change.new for change in held if change.field == "date"}
+        # A visit that was joined or moved to this person still counts from someone else's first visit.
+        misplaced = [one for one in changes if one.field == "date" and days.get(one.id, one.new) != one.new]
+        if misplaced and ours and not _was_moved_since(theirs, held):
+            store_changes(db, misplaced)
+            self._dated_anew.add(self._ids[their_person_id])
+        if any(change.field in ("date", "born") for change in unknown(held, changes)):
+            self._dated_anew.add(self._ids[their_person_id])
+        facts = facts_of(table, ours) if ours else {}
+        return [replace(change, old=facts.get(change.field)) for change in changes]
 
-    def _own(self, table: str, value: str, column: str = "id") -> Any:
-        return next(iter(self.study.db.run(f"SELECT * FROM {table} WHERE {column} = ?", value)), None)
+
+def _was_moved_since(theirs: Record, held: list[Change]) -> bool:
+    """Whether we know of a later move of this visit than the bundle does."""
+    replaced = {one for change in held if change.field == "participant" for one in change.follows}
+    return any(change.field == "participant" and change.id in replaced for change in theirs.changes)
+
+
+def _check_visit(row: Row) -> None:
+    """Raise if a value from the bundle could not be read later."""
+    datetime.fromisoformat(row["started_at"])
+    Assessment.model_validate_json(row["assessment"])

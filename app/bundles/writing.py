@@ -1,30 +1,21 @@
-"""Writing a bundle."""
+"""Writing a bundle for another desk or site."""
 
-import json
-from collections import defaultdict
-from contextlib import closing
 from dataclasses import dataclass
-from datetime import UTC, date, datetime
 from pathlib import Path
-from typing import Any
 
-from trailpen.app.bundles.bundle import database_key
+from trailpen.app.bundles.packing import new_bundle, pack_identified, pack_pseudonymised
 from trailpen.app.errors import InputError
-from trailpen.app.exports.columns import OLDEST_YEARS
+from trailpen.app.exports.pseudonymiser import Pseudonymiser
 from trailpen.app.exports.selection import Choice, select
 from trailpen.app.files.disk import drafting_file
 from trailpen.app.progress import Progress, quiet
 from trailpen.app.study import keys
-from trailpen.app.study.blocks import load_samples
-from trailpen.app.study.database import Database, new_id
-from trailpen.app.study.formats import run_formats
+from trailpen.app.study.history import store_changes
 from trailpen.app.study.log import log
-from trailpen.app.study.participants import Participant
+from trailpen.app.study.marks import add_marks, all_marks
+from trailpen.app.study.notices import notices_of
+from trailpen.app.study.participants import find_participant
 from trailpen.app.study.study import Study
-from trailpen.app.study.visits import Visit, visits_of
-
-#: In a pseudonymised bundle, everyone's first visit falls on this day.
-FIRST_DAY = date(2000, 1, 1)
 
 
 @dataclass(frozen=True)
@@ -33,6 +24,8 @@ class BundleWritten:
     visits: int
     without_consent: int
     key: str
+    #: Typed names that were left out, with their values.
+    unconfirmed_labels: list[str]
 
 
 def write_bundle(
@@ -43,64 +36,45 @@ def write_bundle(
     replace: bool = False,
     progress: Progress = quiet,
 ) -> BundleWritten:
-    """`everyone` takes in people without research consent, for another desk of the same clinic."""
+    """`everyone` takes in people without research consent, for another desk of the same clinic.
+
+    Whatever the choice, every bundle carries all of the study's withdrawals and erasures.
+    """
     if everyone and not choice.identified:
         raise InputError(
             "Only an identified bundle, for the clinic's own use, can hold people without consent."
         )
-    selection, key = select(study, choice, everyone), keys.new_recovery_key()
-    visits = defaultdict(list)
-    for visit in selection.visits:
-        visits[visit.participant_id].append(visit)
+    db, key = study.db, keys.new_recovery_key()
     with drafting_file(path, replace) as draft:
-        with closing(Database(draft, database_key(key))) as bundle:
-            run_formats(bundle, 0)
-            with bundle.transaction():
-                about = {
-                    "id": new_id(),
-                    "name": "",
-                    "settings": study.settings.to_json(),
-                    "demo": study.is_demo,
-                }
-                bundle.put("study", about | {"created_at": ""})
-                for done, person in enumerate(sorted(selection.people, key=lambda person: person.pseudonym)):
-                    progress("Packing the visits", done / len(selection.people))
-                    _pack(study, bundle, person, visits[person.id], choice.identified)
-        with study.db.transaction():
-            for person in selection.people:
-                log(study, f"exported {'an identified' if choice.identified else 'a'} bundle", person.id)
-    return BundleWritten(len(selection.people), len(selection.visits), selection.without_consent, key)
+        with new_bundle(study, draft, key) as bundle:
+            selection, guard, notices = select(study, choice, everyone), Pseudonymiser(study), notices_of(db)
+            add_marks(bundle, all_marks(db) if everyone else notices.erased, erased_at="")
+            store_changes(bundle, notices.changes)
+            people = {person.id: person for person in sorted(selection.people, key=lambda one: one.pseudonym)}
+            visit_ids = {visit.id for visit in selection.visits}
+            is_whole = everyone and not (choice.start or choice.end or choice.groups)
+            person_ids = _all_chosen(study, choice) if is_whole else list(people)
+            for done, person_id in enumerate(person_ids):
+                progress("Packing the visits", done / len(person_ids))
+                if choice.identified:
+                    pack_identified(db, bundle, person_id, None if is_whole else visit_ids)
+                else:
+                    pack_pseudonymised(db, bundle, guard, people[person_id], visit_ids)
+        with db.transaction():
+            for person_id in person_ids:
+                log(study, f"exported {'an identified' if choice.identified else 'a'} bundle", person_id)
+    counts = len(person_ids), len(selection.visits), selection.without_consent
+    return BundleWritten(*counts, key, sorted(guard.unconfirmed))
 
 
-def _pack(study: Study, bundle: Database, person: Participant, visits: list[Visit], identified: bool) -> None:
-    def copy(table: str, row: Any, **hidden: object) -> None:
-        bundle.put(table, dict(row) | ({} if identified else hidden))
+def has_more_than_visits(study: Study, choice: Choice, everyone: bool) -> bool:
+    """Whether a bundle is worth writing even if no visit fits the choice."""
+    notices = notices_of(study.db)
+    return bool(notices.erased or notices.changes or (everyone and _all_chosen(study, choice)))
 
-    first_day = next((visit.day for visit in visits_of(study, person.id)), FIRST_DAY)
-    age = person.age_years(first_day)
-    born = date(FIRST_DAY.year - int(min(age, OLDEST_YEARS)), 1, 1).isoformat() if person.born else ""
-    copy("participants", vars(person), code=person.pseudonym, name="", born=born)
-    for visit in visits:
-        when = datetime.combine(FIRST_DAY + (visit.day - first_day), datetime.min.time(), UTC).isoformat()
-        copy(
-            "visits",
-            study.db.run("SELECT * FROM visits WHERE id = ?", visit.id)[0],
-            started_at=when,
-            examiner="",
-            note="",
-        )
-        query = "SELECT * FROM blocks WHERE visit_id = ? AND status != 'recording' ORDER BY rowid"
-        for block in study.db.run(query, visit.id):
-            sheet = study.db.run("SELECT * FROM sheets WHERE id = ?", block["sheet_id"])[0]
-            bundle.put("sheets", dict(sheet), key="id")
-            if setup := block["setup"] and json.loads(block["setup"]):
-                setup["device"]["key"] = ""  # which holds its serial number
-            fault = block["fault"] and "The equipment failed."
-            copy("blocks", block, started_at=when, setup=setup and json.dumps(setup), fault=fault)
-            data = load_samples(study, block["id"]).tobytes()
-            bundle.put("chunks", {"block_id": block["id"], "first_sample": 0, "data": data})
-            for review in study.db.run(
-                "SELECT * FROM reviews WHERE block_id = ? ORDER BY rowid", block["id"]
-            ):
-                bare = json.loads(review["data"]) | {"reason": "", "reviewer": "", "reviewed_at": when}
-                copy("reviews", review, data=json.dumps(bare))
+
+def _all_chosen(study: Study, choice: Choice) -> list[str]:
+    """The ids of the chosen people, with or without a visit."""
+    if not choice.participants:
+        return [row[0] for row in study.db.run("SELECT id FROM participants ORDER BY pseudonym")]
+    return sorted({person.id for code in choice.participants if (person := find_participant(study, code))})

@@ -47,7 +47,8 @@ def export(
         raise InputError("Give --out PATH, or --preview.")
     from trailpen.app.exports import exporting
     from trailpen.app.exports.codebook import versions
-    from trailpen.app.exports.selection import Choice, parse_day
+    from trailpen.app.exports.selection import Choice
+    from trailpen.app.study.participants import parse_day
 
     days = parse_day(start or ""), parse_day(end or "")
     choice = Choice(*days, tuple(group or ()), tuple(participant or ()), identified)
@@ -59,6 +60,8 @@ def export(
             done = exporting.preview(study, request, out, progress)
     if done.warning:
         tell(done.warning)
+    if done.unconfirmed_labels:
+        tell(f"{exporting.why_unlabelled(kind, done.unconfirmed_labels)} See `trailpen labels`.")
     facts = {
         "format": kind,
         "out": out and str(out),
@@ -66,6 +69,27 @@ def export(
         "identified": identified,
         **vars(done),
     }
+    del facts["has_content"]
     if table := done.first_rows:
         facts["first_rows"] = [dict(zip(table.names, cells, strict=True)) for cells in table.cells()]
     print_json({name: value for name, value in facts.items() if value is not None} | {"versions": versions()})
+
+
+def labels(
+    folder: StudyOption,
+    confirm: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="It names no person, and may be exported.")
+    ] = None,
+    withhold: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Take that back.")] = None,
+) -> None:
+    """List the typed names of groups, scores and medications, after any changes given."""
+    from trailpen.app.study.labels import confirm_labels, typed_labels
+
+    with open_study(folder) as study, study.db.transaction():
+        if confirm:
+            confirm_labels(study, confirm)
+        if withhold:
+            confirm_labels(study, withhold, confirmed=False)
+        typed = typed_labels(study)
+    confirmed = [text for text in typed if typed[text]]
+    print_json({"confirmed": confirmed, "unconfirmed": [text for text in typed if not typed[text]]})

@@ -1,12 +1,12 @@
 """The command that records a block."""
 
 import math
-from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from trailpen.app.cli import files
+from trailpen.app.cli.clock import TodayOption, settle_clock
 from trailpen.app.cli.terminal import (
     ParticipantOption,
     SheetOption,
@@ -46,6 +46,7 @@ def record(
     counts_per_mm: files.CountsOption = None,
     max_pressure: files.PressureOption = None,
     time_unit: files.TimeUnitOption = None,
+    today: TodayOption = None,
 ) -> None:
     """Record one block without a window. Ctrl+C stops it."""
     from trailpen.app.files.sheets import find_sheet
@@ -59,11 +60,12 @@ def record(
 
     def find_visit() -> Visit:
         participant = find_participant(study, code) or Participant(code)
-        participant = replace(participant, research_consent=True) if consent else participant
+        participant = participant.with_consent(True) if consent else participant
         return todays_visit(study, save_participant(study, participant), new_visit)
 
     sheet = find_sheet(sheet_name)
     with open_study(folder) as study:
+        settle_clock(study, today)
         seed, units = (
             seed_of(code) if seed is None else seed,
             PenFormat(counts_per_mm, max_pressure, time_unit),

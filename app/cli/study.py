@@ -15,6 +15,7 @@ from trailpen.app.cli.terminal import (
     print_json,
     tell,
 )
+from trailpen.app.cli.visits import WhyOption
 
 NormOption = Annotated[
     str | None, typer.Option(help="site; for the classic test also tombaugh or nacc; for shape also stt.")
@@ -59,15 +60,20 @@ def register(
     sex: Annotated[str | None, typer.Option(help="female, male or other.")] = None,
     education_years: float | None = None,
     hand: Annotated[str | None, typer.Option(help="right or left.")] = None,
-    consent: Annotated[bool | None, typer.Option(help="Research consent.")] = None,
+    consent: Annotated[bool | None, typer.Option(help="Research consent is given, or withdrawn.")] = None,
+    consent_date: Annotated[str | None, typer.Option(metavar="YYYY-MM-DD", help="Default: today.")] = None,
+    reason: WhyOption = "",
 ) -> None:
     """Add a participant, or change the details given."""
+    from trailpen.app.study.history import because
     from trailpen.app.study.participants import Participant, find_participant, lookalikes, save_participant
 
     details: dict[str, Any] = {"name": name, "born": born, "sex": sex, "hand": hand}
-    details |= {"education_years": education_years, "research_consent": consent}
-    with open_study(folder) as study:
+    details |= {"education_years": education_years, "consent_date": consent_date}
+    with open_study(folder) as study, because(reason):
         participant = find_participant(study, code) or Participant(code)
+        if consent is not None:
+            participant = participant.with_consent(consent)
         participant = replace(
             participant, **{key: value for key, value in details.items() if value is not None}
         )

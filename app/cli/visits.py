@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from trailpen.app.cli.clock import TodayOption, settle_clock
 from trailpen.app.cli.terminal import (
     ParticipantOption,
     SheetOption,
@@ -11,12 +12,34 @@ from trailpen.app.cli.terminal import (
     VisitOption,
     open_study,
     print_json,
+    tell,
 )
+from trailpen.app.errors import InputError
 
 ReasonOption = Annotated[
     str | None,
     typer.Option("--stopped", help="Why it is unfinished: time, cognitive, physical, refused or equipment."),
 ]
+WhyOption = Annotated[str, typer.Option("--reason", metavar="TEXT", help="Why, for the history.")]
+
+
+def add_visit(
+    folder: StudyOption,
+    code: ParticipantOption,
+    date: Annotated[str, typer.Option(metavar="YYYY-MM-DD", help="The day on which it took place.")],
+    another: Annotated[bool, typer.Option("--new-visit", help="Even if that day has one.")] = False,
+) -> None:
+    """Enter a visit for a past day, and print its number."""
+    from trailpen.app.operations.finding import known_participant, visit_on
+    from trailpen.app.study.participants import parse_day
+    from trailpen.app.study.visits import visits_of
+
+    if (day := parse_day(date)) is None:
+        raise InputError("--date needs a day, as in 2024-03-27.")
+    with open_study(folder) as study:
+        visit = visit_on(study, known_participant(study, code), day, another)
+        number = [other.id for other in visits_of(study, visit.participant_id)].index(visit.id) + 1
+    print_json({"participant": code, "visit": number, "date": day.isoformat()})
 
 
 def diagnose(
@@ -24,13 +47,15 @@ def diagnose(
     code: ParticipantOption,
     diagnosis: Annotated[str, typer.Option(help="healthy, mci, ad or none.")],
     number: VisitOption = None,
+    reason: WhyOption = "",
 ) -> None:
     """Enter the clinic's diagnosis at a visit, for training."""
     from trailpen.app.operations.finding import find_visit
+    from trailpen.app.study.history import because
     from trailpen.app.study.visits import set_diagnosis
 
     label = diagnosis.strip().lower()
-    with open_study(folder) as study:
+    with open_study(folder) as study, because(reason):
         set_diagnosis(study, find_visit(study, code, number).id, None if label == "none" else label)
 
 
@@ -50,11 +75,13 @@ def assess(
     depression: str | None = None,
     apoe: Annotated[str | None, typer.Option(help="As in e3/e4.")] = None,
     medications: Annotated[str | None, typer.Option(help="With commas between them, or: none.")] = None,
+    reason: WhyOption = "",
 ) -> None:
     """Enter a visit's MMSE and other scores. An empty value clears one."""
     from trailpen.analysis.statistics.mmse.person import mmse_profile
     from trailpen.app.operations.assessing import amended, version_maxima
     from trailpen.app.operations.finding import find_visit
+    from trailpen.app.study.history import because
     from trailpen.app.study.visits import set_assessment
 
     maxima = version_maxima(mmse_version) if mmse_version else mmse_maxima and mmse_maxima.split(",")
@@ -66,7 +93,7 @@ def assess(
         "apoe": apoe,
         "medications": medications,
     }
-    with open_study(folder) as study:
+    with open_study(folder) as study, because(reason):
         visit = find_visit(study, code, number)
         found = amended(
             visit.assessment, {k: text for k, text in typed.items() if text is not None}, scores or ()
@@ -85,12 +112,14 @@ def note(
     absent: Annotated[list[str] | None, typer.Option(help="One of those, to take it back.")] = None,
     text: str | None = None,
     number: VisitOption = None,
+    reason: WhyOption = "",
 ) -> None:
     """Note what may have affected a visit."""
     from trailpen.app.operations.finding import find_visit
+    from trailpen.app.study.history import because
     from trailpen.app.study.visits import set_notes
 
-    with open_study(folder) as study:
+    with open_study(folder) as study, because(reason):
         visit = find_visit(study, code, number)
         conditions = (
             visit.conditions | dict.fromkeys(present or (), False) | dict.fromkeys(limiting or (), True)
@@ -104,13 +133,16 @@ def move_visit(
     code: ParticipantOption,
     to: Annotated[str, typer.Option(metavar="ID", help="The participant whose visit it really is.")],
     number: VisitOption = None,
+    reason: WhyOption = "",
 ) -> None:
-    """Move a visit that was filed under the wrong person."""
+    """Move a visit that was filed under the wrong person, with all that it holds."""
     from trailpen.app.operations.finding import find_visit, known_participant
     from trailpen.app.study import visits
+    from trailpen.app.study.history import because
 
-    with open_study(folder) as study:
+    with open_study(folder) as study, because(reason):
         visits.move_visit(study, find_visit(study, code, number).id, known_participant(study, to).id)
+    tell(visits.MOVING_ADVICE)
 
 
 def stopwatch(
@@ -124,19 +156,27 @@ def stopwatch(
     lifts: int | None = None,
     prompts: int | None = None,
     new_visit: Annotated[bool, typer.Option("--new-visit", help="Do not add to today's visit.")] = False,
+    date: Annotated[str | None, typer.Option(metavar="YYYY-MM-DD", help="For a past day's visit.")] = None,
+    today: TodayOption = None,
 ) -> None:
     """Enter a block that was timed by hand."""
     from trailpen.analysis.trail.score import Counts
     from trailpen.analysis.trail.typed_times import parse_seconds
     from trailpen.app.files.sheets import find_sheet
-    from trailpen.app.operations.finding import known_participant, todays_visit
+    from trailpen.app.operations.finding import known_participant, todays_visit, visit_on
     from trailpen.app.operations.scores import score_block
     from trailpen.app.operations.stopwatch import parse_reason, type_block
     from trailpen.app.study.blocks import get_block
+    from trailpen.app.study.participants import parse_day
 
     sheet, counts = find_sheet(sheet_name), Counts(parse_seconds(time), reached, errors, lifts, prompts)
-    with open_study(folder) as study, study.db.transaction():
-        visit = todays_visit(study, known_participant(study, code), new_visit)
-        block_id = type_block(study, visit.id, sheet, counts, parse_reason(stopped))
+    day = parse_day(date or "")
+    with open_study(folder) as study:
+        person = known_participant(study, code)
+        if not day:
+            settle_clock(study, today)
+        with study.db.transaction():
+            visit = visit_on(study, person, day, new_visit) if day else todays_visit(study, person, new_visit)
+            block_id = type_block(study, visit.id, sheet, counts, parse_reason(stopped))
         summary = score_block(study, get_block(study, block_id)).summary()
     print_json({"participant": code} | summary)

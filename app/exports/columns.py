@@ -30,7 +30,7 @@ class Column(NamedTuple):
     worse: str = ""
     #: The label of each value that it may have.
     choices: Mapping[Any, str] = {}
-    #: Only an identified export has it.
+    #: REDCap is told that it identifies someone.
     identifies: bool = False
 
 
@@ -74,6 +74,7 @@ PERSON = [
     Column("born", "Born", "The date of birth, or its year", "text", identifies=True),
     _coded("sex", "Sex", "As registered", SEXES),
     _coded("hand", "Hand", "The hand that draws", HANDS),
+    Column("consent_date", "Date of consent", "Empty if it is not known", "date", identifies=True),
 ]
 NUMBER = Column("visit", "Visit", "Its place among all of the person's visits, from 1")
 DAYS = Column("days", "Days since the first visit", "From the person's very first, exported or not",
@@ -174,7 +175,8 @@ def feature_columns(identified: bool) -> list[Column]:
     columns = {name: _feature(name, feature) for name, feature in ALL_FEATURES.items()}
     if not identified:
         age = columns["age_years"]
-        columns[age.name] = age._replace(meaning=f"{age.meaning}; {OLDEST_YEARS} means that or older")
+        capped = f"{OLDEST_YEARS} means that or older, and someone who passed it between visits has none"
+        columns[age.name] = age._replace(meaning=f"{age.meaning}; {capped}")
     attempts = [
         column._replace(name=f"{role}_{column.name}", label=f"{column.label} in {ROLE_TITLES[role]}")
         for role in "ab"

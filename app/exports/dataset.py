@@ -1,24 +1,23 @@
-"""The chosen visits as a wide and a long table. Pseudonymising happens here, so that no format can leak."""
+"""The chosen visits as a wide and a long table. They are pseudonymised here, so no format can leak."""
 
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
 from typing import Any, NamedTuple
 
 from trailpen.analysis.screen.case import contrasts
 from trailpen.analysis.statistics.mmse.person import CATEGORIES
-from trailpen.analysis.trail.catalogue import all_names, built_in_sheet
 from trailpen.analysis.trail.definitions import ROLE_TITLES
 from trailpen.app.exports import columns
 from trailpen.app.exports.columns import Column, Row, Table, Value
+from trailpen.app.exports.pseudonymiser import Pseudonymiser, column_passes, sheet_name
 from trailpen.app.exports.selection import Selection
 from trailpen.app.operations.measuring import measures_of, person_at
 from trailpen.app.operations.results import shown_features
 from trailpen.app.operations.scores import counted
-from trailpen.app.operations.screening import parts_to_review, study_templates, why_withheld
+from trailpen.app.operations.screening import Templates, parts_to_review, study_templates, why_withheld
 from trailpen.app.progress import Progress, part_of
 from trailpen.app.study.measures import Measures
 from trailpen.app.study.participants import Participant
@@ -51,72 +50,88 @@ class Dataset:
     test: str
     recipe: str
     without_consent: int
+    #: Typed names that have stand-ins, because nobody has confirmed them as labels.
+    unconfirmed_labels: list[str]
 
 
 def dataset_of(study: Study, selection: Selection, identified: bool, progress: Progress) -> Dataset:
     templates, visits = study_templates(study), selection.visits
     measured = measures_of(study, [visit.id for visit in visits], part_of(progress, 0, 0.7), templates.recipe)
-    people = {person.id: _person_row(person, identified) for person in selection.people}
-    persons, places = {person.id: person for person in selection.people}, _places(all_visits(study))
-    scores = columns.score_columns(name for visit in visits for name in visit.assessment.scores)
-    taken = columns.medication_columns(
-        name for visit in visits for name in visit.assessment.medications or ()
-    )
+    people, places = {person.id: person for person in selection.people}, _places(all_visits(study))
+    shown_ids = {person.id: person.code if identified else person.pseudonym for person in selection.people}
+    guard = None if identified else Pseudonymiser(study)
+    scores = _named(columns.score_columns, guard, {name for v in visits for name in v.assessment.scores})
+    medications = {name for visit in visits for name in visit.assessment.medications or ()}
+    taken = _named(columns.medication_columns, guard, medications)
+    last_columns = [*scores.values(), *taken.values(), *columns.feature_columns(identified)]
+    every = [*columns.PERSON, *columns.VISIT, *columns.OPTIONAL, *last_columns, *columns.LONG]
+    passing = {column.name for column in every if identified or column_passes(column)}
     wide: list[Row] = []
     long, drawn = [], []
-    for visit in sorted(visits, key=lambda visit: str(people[visit.participant_id]["participant"])):
+    for visit in sorted(visits, key=lambda visit: shown_ids[visit.participant_id]):
         if len(wide) % 100 == 0:
             progress("Making the tables", 0.7 + 0.3 * len(wide) / len(visits))
-        blocks = measured[visit.id]
+        person, blocks = people[visit.participant_id], measured[visit.id]
         shared = places[visit.id] | {
-            "participant": people[visit.participant_id]["participant"],
+            "participant": person.code,
             "diagnosis": visit.diagnosis,
             "simulated": int(study.is_demo or any(block.outcome.simulated for block in blocks)),
         }
-        row = people[visit.participant_id] | shared | _assessed(visit, scores, taken)
-        row |= _visit_row(persons[visit.participant_id], visit, blocks, identified)
-        counting, attempts = counted(block.outcome for block in blocks), Counter[str]()
-        for block in blocks:
-            role = block.outcome.role
-            part, counts = role if role in ROLE_TITLES else "other", counting.get(role) == block.outcome
-            attempts[part] += 1
-            attempt, features = _attempt(block), _numbers(shown_features(block, templates))
-            place: Row = {"part": part, "attempt": attempts[part], "counts": int(counts)}
-            long.append(shared | place | attempt | features | _details(block))
-            if counts or role not in counting:
-                row |= {f"{part}_{name}": value for name, value in attempt.items()}
-                row |= {f"{part}_{name}": value for name, value in features.items() if counts}
+        parts, block_rows = _block_rows(blocks, templates)
+        visit_row = _person_row(person) | _assessed(visit, scores, taken) | _visit_row(person, visit, blocks)
+        rows = [shared | row for row in (visit_row | parts, *block_rows)]
+        if guard:
+            rows = [guard.row(person, visit.day, row, passing) for row in rows]
+        wide.append(rows[0])
+        long += rows[1:]
+        for block, row in zip(blocks, rows[1:], strict=True):
             if block.summary["samples"] and block.summary["scored"]:
-                drawn.append(Drawn(block.outcome.block_id, long[-1]))
-        wide.append(row | {f"{r}_targets_reached": None for r in "ab" if r not in counting})
-    if not identified:
-        _number_tablets(long)
-    described = [
-        *(column for column in columns.PERSON + columns.VISIT if identified or not column.identifies),
-        *(column for column in columns.OPTIONAL if any(row.get(column.name) is not None for row in wide)),
-        *(*scores.values(), *taken.values(), *columns.feature_columns(identified)),
-    ]
+                drawn.append(Drawn(block.outcome.block_id, row))
+    used = [column for column in columns.OPTIONAL if any(row.get(column.name) is not None for row in wide)]
+    described = [*columns.PERSON, *columns.VISIT, *used, *last_columns]
     return Dataset(
-        Table("wide", described, wide),
-        Table("long", columns.LONG, long),
+        Table("wide", [column for column in described if column.name in passing], wide),
+        Table("long", [column for column in columns.LONG if column.name in passing], long),
         drawn,
-        {people[p.id]["participant"]: re.sub("[^A-Za-z0-9]", "", p.pseudonym) for p in selection.people},
+        {shown_ids[person.id]: re.sub("[^A-Za-z0-9]", "", person.pseudonym) for person in selection.people},
         identified,
         study.settings.test,
         templates.recipe,
         selection.without_consent,
+        sorted(guard.unconfirmed) if guard else [],
     )
 
 
-def _person_row(person: Participant, identified: bool) -> Row:
-    row: Row = {"participant": person.pseudonym, "sex": person.sex or None, "hand": person.hand or None}
-    named = {
-        "participant": person.code,
-        "pseudonym": person.pseudonym,
-        "name": person.name,
-        "born": person.born,
-    }
-    return row | {name: text or None for name, text in named.items() if identified}
+def _named(
+    columns_for: Callable[[Iterable[str]], dict[str, Column]], guard: Pseudonymiser | None, texts: set[str]
+) -> dict[str, Column]:
+    """By each typed name, its column, which is named by a stand-in unless the name may leave the study."""
+    shown = {text: guard.label(text) if guard else text for text in texts}
+    found = columns_for(shown.values())
+    return {text: found[shown[text]] for text in sorted(texts, key=shown.__getitem__)}
+
+
+def _block_rows(blocks: Sequence[Measures], templates: Templates) -> tuple[Row, list[Row]]:
+    """What a visit's blocks add to its row in the wide table, and their rows in the long one."""
+    parts: Row = {}
+    rows = []
+    counting, attempts = counted(block.outcome for block in blocks), Counter[str]()
+    for block in blocks:
+        role = block.outcome.role
+        part, counts = role if role in ROLE_TITLES else "other", counting.get(role) == block.outcome
+        attempts[part] += 1
+        attempt, features = _attempt(block), _numbers(shown_features(block, templates))
+        place: Row = {"part": part, "attempt": attempts[part], "counts": int(counts)}
+        rows.append(place | attempt | features | _details(block))
+        if counts or role not in counting:
+            parts |= {f"{part}_{name}": value for name, value in attempt.items()}
+            parts |= {f"{part}_{name}": value for name, value in features.items() if counts}
+    return parts | {f"{role}_targets_reached": None for role in "ab" if role not in counting}, rows
+
+
+def _person_row(person: Participant) -> Row:
+    names = ("pseudonym", "name", "born", "sex", "hand", "consent_date")
+    return {name: getattr(person, name) or None for name in names}
 
 
 def _places(visits: Sequence[Visit]) -> dict[str, Row]:
@@ -136,10 +151,8 @@ def _places(visits: Sequence[Visit]) -> dict[str, Row]:
     return places
 
 
-def _visit_row(person: Participant, visit: Visit, blocks: Sequence[Measures], identified: bool) -> Row:
+def _visit_row(person: Participant, visit: Visit, blocks: Sequence[Measures]) -> Row:
     age_years, education_years, female = person_at(person, visit)
-    if not identified and age_years > columns.OLDEST_YEARS:
-        age_years = columns.OLDEST_YEARS
     counting = counted(block.outcome for block in blocks)
     row = _numbers(
         {"age_years": age_years, "education_years": education_years, "female": female}
@@ -152,9 +165,7 @@ def _visit_row(person: Participant, visit: Visit, blocks: Sequence[Measures], id
     else:
         row["validity"] = "valid" if {"a", "b"} <= counting.keys() else "incomplete"
     row |= {f"condition_{name}": "limiting" if did else "present" for name, did in visit.conditions.items()}
-    if identified:
-        row |= {"date": visit.day.isoformat(), "examiner": visit.examiner, "note": visit.note or None}
-    return row
+    return row | {"date": visit.day.isoformat(), "examiner": visit.examiner, "note": visit.note or None}
 
 
 def _assessed(visit: Visit, scores: Mapping[str, Column], taken: Mapping[str, Column]) -> Row:
@@ -174,7 +185,7 @@ def _attempt(block: Measures) -> Row:
     scoring = "stopwatch" if summary["source"] == "stopwatch" else "automatic" if summary["scored"] else None
     return _numbers({"limit_s": outcome.limit_s, "targets_reached": summary.get("targets_reached")}) | {
         "outcome": "invalid" if not outcome.valid else ended if outcome.completion_s is None else "finished",
-        "sheet": _sheet_name(summary["sheet"], outcome.sheet),
+        "sheet": sheet_name(summary["sheet"], outcome.sheet),
         "scoring": "reviewed" if summary["reviewed"] else scoring,
         "needs_review": int(outcome.needs_review),
     }
@@ -192,20 +203,6 @@ def _details(block: Measures) -> Row:
     numbers = {f"automatic_{name}": automatic.get(name) for name in ("completion_s", "errors")}
     numbers |= {name: timing.get(name) for name in ("rate_hz", "lost_samples")}
     return row | _numbers(numbers) | {"tablet": block.outcome.tablet}
-
-
-@cache
-def _sheet_name(name: str, fingerprint: str) -> str:
-    is_built_in = name in all_names() and built_in_sheet(name).fingerprint == fingerprint
-    return name if is_built_in else f"own-{fingerprint}"
-
-
-def _number_tablets(rows: list[Row]) -> None:
-    """A device's name may hold its serial number, or the name of a file."""
-    numbers: dict[Value, str] = {}
-    for row in rows:
-        if row["tablet"] is not None:
-            row["tablet"] = numbers.setdefault(row["tablet"], f"tablet {len(numbers) + 1}")
 
 
 def _numbers(values: Mapping[str, float | None], digits: int = 7) -> Row:

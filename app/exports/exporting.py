@@ -1,8 +1,9 @@
 """Previewing and writing an export. The window and the command line both call these."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
+from trailpen.app.bundles.writing import has_more_than_visits, write_bundle
 from trailpen.app.errors import InputError
 from trailpen.app.exports.bids import write_bids
 from trailpen.app.exports.codebook import versions
@@ -11,6 +12,7 @@ from trailpen.app.exports.dataset import Dataset, dataset_of
 from trailpen.app.exports.delimited import write_companions, write_csv
 from trailpen.app.exports.formats import REDCAP_WARNING, format_named
 from trailpen.app.exports.output import MANIFEST, Output, Place, json_bytes, output_to
+from trailpen.app.exports.pseudonymiser import Pseudonymiser
 from trailpen.app.exports.redcap import write_redcap
 from trailpen.app.exports.selection import Choice, Selection, select
 from trailpen.app.exports.traces import write_traces
@@ -59,6 +61,10 @@ class Summary:
     key: str | None = None
     #: The top of the wide table, in a preview.
     first_rows: Table | None = None
+    #: Typed names that do not leave the study, because nobody has confirmed them as labels.
+    unconfirmed_labels: list[str] = field(default_factory=list)
+    #: Whether there is anything to write. A bundle may hold only withdrawals and erasures.
+    has_content: bool = True
 
 
 def preview(study: Study, request: Request, path: Path | None = None, progress: Progress = quiet) -> Summary:
@@ -67,7 +73,9 @@ def preview(study: Study, request: Request, path: Path | None = None, progress: 
     selection = _selection(study, request)
     if request.format == "bundle":
         counts = len(selection.people), len(selection.visits), selection.without_consent
-        return Summary(*counts, _files(request, place))
+        labels = [] if request.choice.identified else _unconfirmed(study, selection)
+        has_content = _has_content(study, request, selection)
+        return Summary(*counts, _files(request, place), unconfirmed_labels=labels, has_content=has_content)
     data = dataset_of(study, selection, request.choice.identified, progress)
     return _summary(request, place, data, data.wide._replace(rows=data.wide.rows[:FIRST_ROWS]))
 
@@ -78,16 +86,20 @@ def export(
     """All or nothing, and never without its entries in the log."""
     place, choice = _place(study, request, path), request.choice
     selection = _selection(study, request)
-    if not selection.visits:
+    if not _has_content(study, request, selection):
         raise InputError(why_nothing(selection.without_consent))
     if request.format == "bundle":
-        from trailpen.app.bundles.writing import write_bundle
-
         done = write_bundle(
             study, choice, path, everyone=request.everyone, replace=replace, progress=progress
         )
         counts = done.people, done.visits, done.without_consent
-        return Summary(*counts, [path.name], warning=_BUNDLE_WARNING, key=done.key)
+        return Summary(
+            *counts,
+            [path.name],
+            warning=_BUNDLE_WARNING,
+            key=done.key,
+            unconfirmed_labels=done.unconfirmed_labels,
+        )
     place.check(_names(request, place), replace)
     share = 0.1 if _has_traces(request, place) else 0.4
     data = dataset_of(study, selection, choice.identified, part_of(progress, 0, share))
@@ -111,6 +123,25 @@ def why_nothing(without_consent: int) -> str:
             "consent. Record it for anyone who gave it, or widen the filters."
         )
     return "There is nothing to export: no visit fits the filters. Widen them, or record a visit."
+
+
+def why_unlabelled(format_name: str, labels: list[str]) -> str:
+    fate = "are left out, with their values" if format_name == "bundle" else "have stand-ins"
+    return f"These typed names {fate}, until someone confirms that they name no person: {', '.join(labels)}."
+
+
+def _has_content(study: Study, request: Request, selection: Selection) -> bool:
+    is_bundle = request.format == "bundle"
+    return bool(selection.visits) or (
+        is_bundle and has_more_than_visits(study, request.choice, request.everyone)
+    )
+
+
+def _unconfirmed(study: Study, selection: Selection) -> list[str]:
+    guard = Pseudonymiser(study)
+    entered = [visit.assessment for visit in selection.visits]
+    texts = {text for one in entered for text in (one.group, *one.scores, *(one.medications or ())) if text}
+    return sorted(text for text in texts if not guard.is_label(text))
 
 
 def _selection(study: Study, request: Request) -> Selection:
@@ -159,6 +190,8 @@ def _summary(request: Request, place: Place, data: Dataset, first_rows: Table | 
         traces=len(data.drawn) * _has_traces(request, place),
         warning=REDCAP_WARNING if is_redcap else None,
         first_rows=first_rows,
+        unconfirmed_labels=data.unconfirmed_labels,
+        has_content=bool(data.wide.rows),
     )
 
 

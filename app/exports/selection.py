@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import date
 
 from trailpen.app.errors import InputError
+from trailpen.app.study.consent import consenting_ids
 from trailpen.app.study.participants import Participant, find_participant, list_participants
 from trailpen.app.study.study import Study
 from trailpen.app.study.visits import Visit, all_visits
@@ -50,23 +51,16 @@ def select(study: Study, choice: Choice, everyone: bool = False) -> Selection:
     ]
     visited = {visit.participant_id for visit in visits}
     fitting = [person for person in list_participants(study) if person.id in visited]
-    people = {person.id: person for person in fitting if person.research_consent or everyone}
+    consenting = consenting_ids(study)
+    people = {person.id: person for person in fitting if person.id in consenting or everyone}
     kept = [visit for visit in visits if visit.participant_id in people]
     return Selection(list(people.values()), kept, len(fitting) - len(people))
-
-
-def parse_day(text: str) -> date | None:
-    """Year first only: 03/04/2024 means different days in different countries. None if empty."""
-    try:
-        return date.fromisoformat(text.strip()) if text.strip() else None
-    except ValueError:
-        raise InputError(f"{text!r} is not a day. Type the year first, as in 2024-03-27.") from None
 
 
 def group_names(study: Study) -> list[str]:
     """The groups and diagnoses that visits have."""
     study.require("results")
-    query = "SELECT diagnosis FROM visits UNION SELECT json_extract(assessment, '$.group') FROM visits"
+    query = "SELECT diagnosis FROM standing_visits UNION SELECT assessment ->> '$.group' FROM standing_visits"
     return [name for (name,) in study.db.run(query) if name]
 
 

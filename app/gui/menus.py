@@ -7,10 +7,11 @@ from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QMenu
 
 from trailpen.app.gui.admin.dialogs import PassphraseDialog
+from trailpen.app.gui.corrections.undo_dialog import UndoDialog
 from trailpen.app.gui.file_dialogs import file_to_read
 from trailpen.app.gui.imports.pen_dialog import import_pen
 from trailpen.app.gui.imports.table_dialog import import_table
-from trailpen.app.gui.merge_dialog import MergeDialog
+from trailpen.app.gui.linking.merge_dialog import MergeDialog
 from trailpen.app.gui.review.agreement import AgreementDialog
 from trailpen.app.gui.review.waiting import WaitingDialog
 from trailpen.app.gui.sheets.settings import PrintDialog, SettingsDialog
@@ -33,6 +34,12 @@ def fill_file_menu(menu: QMenu, space: Workspace) -> None:
         space,
         ("research", tr("&Import a table…"), "Ctrl+I", partial(import_table, *given)),
         ("research", tr("Import pen &recordings…"), "", partial(import_pen, *given)),
+        (
+            "research",
+            tr("&Undo an import…"),
+            "",
+            lambda: UndoDialog(space, study, space.jobs).then(space.reload),
+        ),
         ("research", tr("&Merge a bundle…"), "", merge),
         (None, tr("&Back up now"), "Ctrl+B", space.backups.start),
         (
@@ -64,6 +71,7 @@ def fill_study_menu(menu: QMenu, space: Workspace) -> None:
             lambda: TeachDialog(space, study, space.test.pens).open(),
         ),
         ("names", tr("Scores to &review…"), "Ctrl+R", list_reviews),
+        ("enter", tr("&Disagreements…"), "Ctrl+D", space.list_disagreements),
         ("enter", tr("Scoring &agreement…"), "Ctrl+G", lambda: AgreementDialog(space, study).open()),
         ("set up", tr("&Settings…"), "Ctrl+,", lambda: SettingsDialog(space, study).then(space.reload)),
     )

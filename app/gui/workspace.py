@@ -2,23 +2,30 @@
 
 from collections.abc import Callable
 from functools import partial
+from html import escape
 from typing import Any
 
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QFrame, QSizePolicy, QTabWidget, QWidget
 
+from trailpen.app.bundles.exchange import left_out
 from trailpen.app.gui.admin.tab import AdminTab
 from trailpen.app.gui.backups import Backups
+from trailpen.app.gui.desk.clock_dialog import ClockDialog
 from trailpen.app.gui.desk.tab import DeskTab
 from trailpen.app.gui.export.tab import ExportTab
 from trailpen.app.gui.jobs import Jobs
+from trailpen.app.gui.linking.disagreements_dialog import DisagreementsDialog
+from trailpen.app.gui.linking.exchanges import Exchanges
 from trailpen.app.gui.model.tab import ModelTab
 from trailpen.app.gui.people.tab import ParticipantsTab
 from trailpen.app.gui.results.tab import ResultsTab
 from trailpen.app.gui.statistics.tab import StatisticsTab
 from trailpen.app.gui.waiting import keep_painting
 from trailpen.app.gui.widgets import column, label, row
+from trailpen.app.study.clock import clock_doubt
+from trailpen.app.study.disagreements import open_disagreements
 from trailpen.app.study.participants import Participant
 from trailpen.app.study.roles import Right
 from trailpen.app.study.study import Study
@@ -35,10 +42,11 @@ class Workspace(QWidget):
         self.study, self.jobs = study, jobs
         self.participants, self.test = ParticipantsTab(study), DeskTab(study)
         self.backups = Backups(self, study, lambda: not self.test.is_busy)
+        self.exchanges = Exchanges(self, study, lambda: self.test.desk)
         keep_painting()
         self.results, self.model = ResultsTab(study, jobs), ModelTab(study, jobs)
         self.statistics, self.export = StatisticsTab(study, jobs), ExportTab(study, jobs)
-        self.admin, self.tabs = AdminTab(study, self.backups), QTabWidget()
+        self.admin, self.tabs = AdminTab(study, self.backups, self.exchanges), QTabWidget()
         pages: list[tuple[Any, str, Right]] = [
             (self.participants, self.tr("Participants"), "enter"),
             (self.test, self.tr("Test"), "test"),
@@ -57,6 +65,7 @@ class Workspace(QWidget):
         self.tabs.setCurrentWidget(next(page for page, _, right in pages if study.may(right)))
         self.banner_texts = [label(role="banner", wrap=False) for _ in range(3)]
         self._account = label(role="banner", wrap=False)
+        self._unsettled = label(role="badge", wrap=False)
         layout = column(self._banner(), self.tabs)
         layout.setSpacing(0)
         self.setLayout(layout)
@@ -71,12 +80,19 @@ class Workspace(QWidget):
         self.test.finished.connect(self._end_visit)
         self.admin.removal_wanted.connect(self.removal_wanted)
         self.admin.erased.connect(self._forget_people)
+        self.participants.joined.connect(self._offer_choices)
         self.backups.changed.connect(self._refresh_account)
+        self.exchanges.changed.connect(self._refresh_account)
+        self.exchanges.arrived.connect(self._show_arrivals)
         self._refresh_account()
         keep_painting()
         self.reload()
+        self.exchanges.start()
 
     def start_visit(self, participant: Participant, visit: Visit | None = None) -> None:
+        if doubt := clock_doubt(self.study):
+            ClockDialog(self, self.study, doubt).then(partial(self.start_visit, participant, visit))
+            return
         self.results.show_visit(None)  # the next patient must not see the last one's result
         self.test.start_visit(participant, visit)
         self.tabs.setCurrentWidget(self.test)
@@ -93,8 +109,24 @@ class Workspace(QWidget):
         self._refreshers[self.tabs.currentIndex()]()
         self.setFocusProxy(self.tabs.currentWidget())
         self._refresh_banner()
+        self._refresh_account()
+
+    def list_disagreements(self) -> None:
+        dialog = DisagreementsDialog(self, self.study, self.exchanges.start)
+        dialog.finished.connect(self.reload)
+        dialog.open()
+
+    def _offer_choices(self) -> None:
+        if open_disagreements(self.study):
+            self.list_disagreements()
+
+    def _show_arrivals(self) -> None:
+        """Other tabs are read afresh when they come forward."""
+        if self.tabs.currentWidget() in (self.participants, self.results):
+            self.reload()
 
     def _end_visit(self) -> None:
+        self.exchanges.start()
         self.results.show_visit(None)
         self.tabs.setCurrentWidget(self.participants)
         self.participants.search.setFocus()
@@ -115,6 +147,7 @@ class Workspace(QWidget):
             text.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
             layout.addWidget(text, share)
         demo = label(self.tr("Demo: simulated people, not protected"), "badge", wrap=False)
+        layout.addWidget(self._unsettled)
         layout.addWidget(demo if self.study.is_demo else self._account)
         return banner
 
@@ -131,7 +164,16 @@ class Workspace(QWidget):
         self._refresh_banner()
 
     def _refresh_account(self) -> None:
-        self._account.setText(self.tr("{} · Backup: {}").format(self.study.access.user, self.backups.text))
+        parts = [self.study.access.user, self.tr("Backup: {}").format(self.backups.text)]
+        if exchanged := self.exchanges.text:
+            parts.append(self.tr("Exchange: {}").format(exchanged))
+        self._account.setText(" · ".join(parts))
+        self._account.setToolTip(escape(self.exchanges.problem or ""))
+        count = (
+            len(open_disagreements(self.study)) + len(left_out(self.study)) if self.study.may("enter") else 0
+        )
+        self._unsettled.setText(self.tr("To settle: {} (Ctrl+D)").format(count))
+        self._unsettled.setVisible(bool(count))
 
     def _refresh_banner(self) -> None:
         """The banner names the person whom the tab on show is about."""

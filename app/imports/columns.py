@@ -1,9 +1,8 @@
 """Which role each of a table's columns has."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
-import numpy as np
 import pandas as pd
 
 from trailpen.analysis import table as cells
@@ -11,17 +10,14 @@ from trailpen.analysis.errors import AnalysisError
 from trailpen.analysis.headings import DIAGNOSIS_OF, IMPORT_HEADINGS, NAME_HEADINGS
 from trailpen.analysis.statistics.mmse.person import CATEGORIES
 from trailpen.app.imports.options import REPEATABLE, ROLES
-
-#: Scores go into pseudonymised exports, so no number that may identify someone is suggested as one.
-_NO_SCORE = re.compile(
-    r"(^|_)(id|no|nr|number|code|mrn|nhs|ssn|record|phone|tel|mobile|zip|postcode|date|dob|born|birth|year|age"
-    r"|day|visit|site|status|row|index|column)(\d*_|\d*$)|birth|phone|^visit(yr|mo|day)|号|电话"
-)
-_MOST_DIGITS = 5
+from trailpen.app.study.labels import is_known_test
 
 
-def roles_of(table: pd.DataFrame, stated: Mapping[str, str]) -> dict[str, str]:
-    """By column. A role that the user gives to one column is suggested for no other."""
+def roles_of(table: pd.DataFrame, stated: Mapping[str, str], scores: Collection[str] = ()) -> dict[str, str]:
+    """By column. A role that the user gives to one column is suggested for no other.
+
+    `scores` names the other tests that the study already has.
+    """
     roles = {cells.column_named(table, name): cells.key_of(role) for name, role in stated.items()}
     if unknown := set(roles.values()) - set(ROLES):
         raise AnalysisError(f"No role is named {min(unknown)!r}. Choose one of: {', '.join(ROLES)}.")
@@ -41,7 +37,7 @@ def roles_of(table: pd.DataFrame, stated: Mapping[str, str]) -> dict[str, str]:
     group = by_role.get("group")
     if group and "diagnosis" not in by_role and not stated.keys() & {group} and _is_diagnosis(table, group):
         roles[group] = "diagnosis"
-    return {name: roles.get(name) or _other_role(table, name) for name in table.columns}
+    return {name: roles.get(name) or _other_role(table, name, scores) for name in table.columns}
 
 
 def recoded(table: pd.DataFrame, recodes: Sequence[str]) -> pd.DataFrame:
@@ -66,11 +62,14 @@ def _is_diagnosis(table: pd.DataFrame, name: str) -> bool:
     return None not in found and bool(found - {"healthy"})
 
 
-def _other_role(table: pd.DataFrame, name: str) -> str:
+def unknown_numbers(table: pd.DataFrame, roles: Mapping[str, str]) -> list[str]:
+    """The columns of numbers that are not imported. They may hold scores, or record numbers."""
+    return [name for name, role in roles.items() if role == "ignore" and cells.is_numeric(table, name)]
+
+
+def _other_role(table: pd.DataFrame, name: str, scores: Collection[str]) -> str:
+    """Scores go into pseudonymised exports, so only a known test's heading is taken for one."""
     if _squeezed(name) in map(_squeezed, NAME_HEADINGS):
         return "name"
-    if _NO_SCORE.search(cells.key_of(name)) or not cells.is_numeric(table, name):
-        return "ignore"
-    texts = cells.texts(table, name)
-    serial = np.char.isdigit(texts) & (np.char.str_len(texts) > _MOST_DIGITS)
-    return "ignore" if serial.sum() > (texts != "").sum() / 2 else "score"
+    is_test = is_known_test(name) or cells.key_of(name) in map(cells.key_of, scores)
+    return "score" if is_test and cells.is_numeric(table, name) else "ignore"

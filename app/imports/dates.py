@@ -4,9 +4,10 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from contextlib import suppress
-from datetime import date, datetime, time, timedelta
+from datetime import date, timedelta
 
 from trailpen.analysis.errors import AnalysisError
+from trailpen.app.study.clock import today
 
 #: How many years back a birth and a visit can lie, which settles most two-digit years.
 BIRTH_YEARS, VISIT_YEARS = 125, 55
@@ -14,15 +15,6 @@ _ORDERS = ("dmy", "mdy", "ymd")
 _MONTHS = "january february march april may june july august september october november december"
 _TIME_OF_DAY = re.compile(r"[t,\s]+\d{1,2}:\d\d(:\d\d([.,]\d+)?)?\s*([ap]m)?\s*(z|utc|[+-]\d\d:?\d\d)?$")
 _EXCEL_EPOCH = date(1899, 12, 30)
-
-
-def today() -> date:
-    return datetime.now().astimezone().date()
-
-
-def start_of(day: date) -> str:
-    """Midnight, which stands for a time of day that is not known."""
-    return datetime.combine(day, time()).astimezone().isoformat()
 
 
 def months_after(day: date, months: float) -> date:

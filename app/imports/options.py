@@ -15,6 +15,7 @@ ROLES = {
     "education": "Years of education",
     "hand": "Writing hand",
     "consent": "Research consent",
+    "consent_date": "Date of that consent",
     "date": "Date of the visit",
     "month": "Planned month",
     "diagnosis": "Diagnosis",
@@ -53,10 +54,14 @@ class TableOptions:
     #: The test that stopwatch scores are from, and whether they were taken on the study's own sheets.
     test: str | None = None
     same_sheets: bool = False
-    #: The study cannot tell consent that was withdrawn from consent never given, so a table must be let to.
+    #: A table may be older than a withdrawal, so it changes nobody's consent unasked.
     update_consent: bool = False
     #: Everyone of whom the table does not say otherwise gave research consent.
     consent: bool = False
+    #: The table's values replace those of the study that differ.
+    update: bool = False
+    #: For the history. By default, the import's number.
+    reason: str = ""
 
 
 class Column(NamedTuple):

@@ -15,15 +15,16 @@ from trailpen.app.files.pen_format import PenFormat
 from trailpen.app.files.sheets import find_sheet
 from trailpen.app.files.traces import read_trace
 from trailpen.app.imports import dates
-from trailpen.app.imports.report import Report, importing
+from trailpen.app.imports.report import Report, run_import
 from trailpen.app.operations.scores import score_block
 from trailpen.app.progress import Progress, quiet
 from trailpen.app.recording.pens import ON_PAGE, tablet_for
 from trailpen.app.study import blocks
-from trailpen.app.study.erasure import was_erased
+from trailpen.app.study.clock import check_clock, today
+from trailpen.app.study.marks import is_erased_code
 from trailpen.app.study.participants import Participant, find_participant, save_participant, tidy
 from trailpen.app.study.study import Study
-from trailpen.app.study.visits import Visit, add_visit, visits_of
+from trailpen.app.study.visits import Visit, add_visit, start_of, visits_of
 from trailpen.drivers.packet import Flag
 from trailpen.drivers.pen import Samples, is_set
 
@@ -47,12 +48,13 @@ def import_pen_files(
     """All or nothing. Without a day, they are filed under today, and the report says so."""
     study.require("research")
     sheet = find_sheet(options.sheet) if isinstance(options.sheet, str) else options.sheet
-    day, report = dates.stated_day(options.day) if options.day else None, Report(preview)
+    day = dates.stated_day(options.day) if options.day else None
     traces: list[Trace] = []
     for path in paths:
         progress("Reading the files", len(traces) / len(paths) / 2)
         traces.append(read_trace(path, options.format, sheet.page_mm))
-    with importing(study, report, ", ".join(map(str, paths))):
+
+    def store(report: Report, progress: Progress) -> None:
         person = _participant(study, options.code, report)
         for done, (path, trace) in enumerate(zip(paths, traces, strict=True)):
             progress("Scoring the recordings", (1 + done / len(paths)) / 2)
@@ -75,13 +77,14 @@ def import_pen_files(
             else:
                 how = "" if alike else ", with other units or axes"
                 report.conflicts.append(f"{path}: it is stored as {block.sheet.name} of {visit.day}{how}.")
-    return report
+
+    return run_import(study, store, ", ".join(map(str, paths)), preview, progress)
 
 
 def _participant(study: Study, code: str, report: Report) -> Participant:
     if person := find_participant(study, code):
         return person
-    if was_erased(study, tidy(code)):
+    if is_erased_code(study.db, tidy(code)):
         raise InputError(f"{code} was erased from this study, so their recordings are not imported.")
     report.added["participants"] += 1
     report.note(f"{code} is new to the study, and has no research consent.")
@@ -90,14 +93,15 @@ def _participant(study: Study, code: str, report: Report) -> Participant:
 
 def _visit(study: Study, person: Participant, day: date | None, report: Report) -> Visit:
     if not day:
-        day = dates.today()
+        check_clock(study)
+        day = today()
         report.note(f"No date was given, so the recordings are filed under today, {day}.")
     if day.isoformat() < person.born:
         raise InputError(f"{day} comes before the birth of {person.code}. Correct the date.")
     if same_day := [visit for visit in visits_of(study, person.id) if visit.day == day]:
         return same_day[0]
     report.added["visits"] += 1
-    return add_visit(study, person.id, dates.start_of(day))
+    return add_visit(study, person.id, start_of(day))
 
 
 def _twin(study: Study, person: Participant, samples: Samples) -> tuple[Visit, blocks.Block, bool] | None:

@@ -97,11 +97,13 @@ def _read(table: pd.DataFrame, name: str, role: str, date_order: str | None) -> 
             text or None
             for text in (cells.sexes if role == "sex" else cells.categories)(table, name).tolist()
         ]
-    if role in ("born", "date"):
+    if role in ("born", "date", "consent_date"):
         date_order = date_order or dates.order_shown(cells.texts(table, name).tolist())
     parsers: dict[str, Callable[[str], object]] = {
         "born": partial(_birth, order=date_order),
-        "date": partial(dates.parse_day, order=date_order, most_years=dates.VISIT_YEARS),
+        **dict.fromkeys(
+            ("date", "consent_date"), partial(dates.parse_day, order=date_order, most_years=dates.VISIT_YEARS)
+        ),
         "hand": partial(_word, name, _HANDS | _BOTH_HANDS, "right or left"),
         "diagnosis": partial(_word, name, DIAGNOSIS_OF, "healthy, mci or ad"),
         **dict.fromkeys(("consent", "takes"), partial(_word, name, _YES_NO, "yes or no")),

@@ -27,7 +27,7 @@ def amended(
                 f"{line!r} is not a score. Write the test's name and its score, as in naming = 27."
             )
         name = next((known for known in values if known.casefold() == found[1].casefold()), found[1])
-        values[name] = _number(name, found[2])
+        values[name] = number_in(name, found[2])
     return old.changed(**changes, scores={name: value for name, value in values.items() if value is not None})
 
 
@@ -39,7 +39,8 @@ def version_maxima(version: int) -> list[str]:
 
 def known_score_names(study: Study) -> list[str]:
     """Offered when typing, so that one test does not get two spellings."""
-    query = "SELECT DISTINCT key FROM visits, json_each(assessment, '$.scores') ORDER BY key"
+    study.require("results")
+    query = "SELECT DISTINCT key FROM standing_visits, json_each(assessment, '$.scores') ORDER BY key"
     return [row[0] for row in study.db.run(query)]
 
 
@@ -52,8 +53,8 @@ def _value(name: str, text: str | Sequence[str]) -> object:
     if isinstance(text, str):
         if name == "medications":
             return medications_in(text)
-        return _number(name, text) if name in _NUMBERS else tidy(text) or None
-    values = [_number("The MMSE", one) for one in text]
+        return number_in(name, text) if name in _NUMBERS else tidy(text) or None
+    values = [number_in("The MMSE", one) for one in text]
     if name == "mmse_points" and not any(value is not None for value in values):
         return None
     if len(values) != len(CATEGORIES) or None in values:
@@ -61,7 +62,8 @@ def _value(name: str, text: str | Sequence[str]) -> object:
     return values
 
 
-def _number(name: str, text: str) -> float | None:
+def number_in(name: str, text: str) -> float | None:
+    """None if the text is empty. `name` is what a refusal calls it."""
     text = tidy(text).replace("\N{MINUS SIGN}", "-")
     if text and not re.fullmatch(r"[+-]?(\d+|\d*\.\d+|\d+,(\d{1,2}|\d{4,}))", text):
         raise InputError(f"{name} has {text!r}, which is not a number. Type one, as in 12.5.")

@@ -41,6 +41,7 @@ def validity(result: VisitResult) -> Section:
         if not did
     ]
     noted += [f"Examiner's note: {result.visit.note}"] if result.visit.note else []
+    noted += result.disagreements
     if result.visit.limited_by:
         return Section("Not valid: no norms and no screen", [result.why_withheld or "", *noted])
     remarks = [
@@ -61,6 +62,8 @@ def validity(result: VisitResult) -> Section:
             "Only one part is valid: no screen" if has_valid_part else "Not valid: no norms and no screen"
         )
         return Section(heading, [*remarks, *noted])
+    if result.disagreements:
+        return Section("Check first: a value is in dispute", [*noted, *remarks])
     lacking = " and ".join(ROLE_TITLES[role] for role in "ab" if role not in result.parts)
     return Section(f"Incomplete: {lacking} not given" if lacking else "Valid test", [*remarks, *noted])
 

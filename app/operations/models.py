@@ -3,13 +3,13 @@
 from pathlib import Path
 
 from trailpen.analysis.screen.case import label_text
-from trailpen.analysis.screen.model import Card, ForestCard
+from trailpen.analysis.screen.model import Card, ForestCard, Model
 from trailpen.analysis.screen.model_file import model_bytes, parse_model
 from trailpen.app.errors import InputError, naming
 from trailpen.app.files.disk import read_bytes, write_whole
+from trailpen.app.study.consent import without_consent
 from trailpen.app.study.log import log
-from trailpen.app.study.models import load_model, member_names, members_of, model_cards, save_model
-from trailpen.app.study.participants import list_participants
+from trailpen.app.study.models import load_model, members_of, model_cards, save_model
 from trailpen.app.study.study import Study
 
 
@@ -52,14 +52,28 @@ def add_model_file(study: Study, path: Path) -> Card:
     return model.card
 
 
-def write_model_file(study: Study, card: Card, path: Path, replace: bool = False) -> None:
-    """Consent is checked again, since it can be withdrawn."""
-    members = members_of(study, card.id)
-    withheld = any(members & {*member_names(p)} and not p.research_consent for p in list_participants(study))
-    if card.consent is False or withheld:
+def check_consent(study: Study, card: Card) -> None:
+    """Before a model or its report leaves the study. Consent may have been withdrawn since the training."""
+    if card.consent is False or without_consent(study, members_of(study, card.id)):
         raise InputError(
-            "The model cannot leave the study, because someone in it has not given research consent. "
-            "Train it again on consenting people only (--consenting-only)."
+            "The model and its report cannot leave the study, because someone in it has not given research "
+            "consent. Train it again on consenting people only."
         )
+
+
+def write_model_file(study: Study, card: Card, path: Path, replace: bool = False) -> None:
+    """Its tablets are numbered, as in an export."""
+    check_consent(study, card)
+    model = load_model(study, card.id)[0]
     log(study, f"shared the model {card.id[:6]}")
-    write_whole(path, model_bytes(load_model(study, card.id)[0]), replace)
+    write_whole(path, model_bytes(Model(with_numbered_tablets(card), model.predictors)), replace)
+
+
+def with_numbered_tablets(card: Card) -> Card:
+    """A tablet's name may hold its serial number, or the name of a file."""
+    names = sorted({name for forest in card.forests for name in forest.tablets})
+    forests = []
+    for forest in card.forests:
+        numbered = [f"tablet {names.index(name) + 1}" for name in forest.tablets]
+        forests.append(forest.model_copy(update={"tablets": numbered}))
+    return card.model_copy(update={"forests": forests})

@@ -12,6 +12,7 @@ from trailpen.analysis.trail.features import drawn_motion
 from trailpen.analysis.trail.motion import Motion
 from trailpen.analysis.trail.template import Recipe, template_features
 from trailpen.app.errors import StudyError
+from trailpen.app.operations.changes import disagreements_about
 from trailpen.app.operations.comparing import Comparison, compare
 from trailpen.app.operations.measuring import case_of
 from trailpen.app.operations.scores import ScoredBlock, counted, score_block
@@ -65,6 +66,8 @@ class VisitResult:
     why_no_screen: str | None
     #: Against the frozen controls, if the study has any.
     z_scores: NormScore | None
+    #: Values of the person or the visit that were entered in two ways, as sentences.
+    disagreements: list[str]
 
     @property
     def parts(self) -> dict[str, BlockResult]:
@@ -136,6 +139,7 @@ def visit_result(
         norm.score(participant.age_years(visit.day), visit_scores(visit, counting.values()))
         if norm
         else None,
+        disagreements_about(study, participant.id, visit_id),
     )
 
 

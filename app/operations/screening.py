@@ -102,6 +102,7 @@ def screen_by(
     explain: bool,
 ) -> Screen:
     """The case's figures must be of the card's recipe."""
-    model, held_out = load_model(study, card.id, (visit.id, *member_names(participant)))
+    names = member_names(study.db, participant.id, participant.code, participant.pseudonym)
+    model, held_out = load_model(study, card.id, (visit.id, *names))
     predictor = model.predictors[forest.scope.kind]
     return Screen(card, forest, predictor.predict(case, card.recipe, explain), held_out)

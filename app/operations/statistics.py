@@ -17,6 +17,7 @@ from trailpen.app.errors import InputError, naming
 from trailpen.app.files.tables import read_table
 from trailpen.app.notice import SIMULATED
 from trailpen.app.operations.study_table import MMSE_COLUMNS, study_table
+from trailpen.app.operations.table_consent import consenting_rows
 from trailpen.app.progress import Progress, quiet
 from trailpen.app.study.frozen_norm import set_frozen_norm
 from trailpen.app.study.log import log
@@ -57,7 +58,10 @@ def load_data(study: Study | None, path: Path | None, progress: Progress = quiet
     """The file if one is given, or else the study."""
     progress("Reading the data", 0)
     if path:
-        table, note, maxima, name = read_table(path), "", None, path.name
+        given, maxima, name = read_table(path), None, path.name
+        table = consenting_rows(given, study)
+        refused = len(given) - len(table)
+        note = f"Left out (rows without research consent): {refused}." if refused else ""
         simulated = cells.is_simulated(table)
     else:
         assert study

@@ -19,6 +19,17 @@ def parse_reason(text: str | None) -> StopReason | None:
     raise InputError(f"No reason for stopping is named {text!r}. Choose one of: {', '.join(STOP_REASONS)}.")
 
 
+def stand_in(sheet: Sheet) -> Sheet:
+    """For a sheet that we have not seen. Its blank targets give it a fingerprint of its own."""
+    targets = [target.model_dump() | {"label": ""} for target in sheet.targets]
+    changes = {"name": f"{sheet.test}-{sheet.part}-other-sheet", "targets": targets}
+    return Sheet.model_validate(sheet.model_dump() | changes)
+
+
+def is_stand_in(sheet: Sheet) -> bool:
+    return not any(target.label for target in sheet.targets)
+
+
 def type_block(study: Study, visit_id: str, sheet: Sheet, counts: Counts, reason: StopReason | None) -> str:
     study.require("test")
     counts = checked_counts(sheet, counts, reason, study.settings.limit_s(sheet))

@@ -11,6 +11,7 @@ from trailpen.app.operations.measuring import outcomes_of
 from trailpen.app.operations.scores import counted
 from trailpen.app.operations.screening import parts_to_review
 from trailpen.app.progress import Progress, quiet
+from trailpen.app.study.consent import consenting_ids
 from trailpen.app.study.measures import Outcome
 from trailpen.app.study.participants import Participant, list_participants
 from trailpen.app.study.study import Study
@@ -51,6 +52,7 @@ def study_table(study: Study, progress: Progress = quiet) -> StudyTable:
 
     from trailpen.analysis.table import key_of
 
+    study.require("results")
     visits = all_visits(study)
     outcomes = outcomes_of(study, [visit.id for visit in visits], progress)
     by_person = defaultdict(list)
@@ -60,8 +62,9 @@ def study_table(study: Study, progress: Progress = quiet) -> StudyTable:
     medications = sorted({name for visit in visits for name in visit.assessment.medications or ()})
     rows: dict[str, dict[str, Any]] = {}
     left_out: Counter[str] = Counter()
+    consenting = consenting_ids(study)
     for person in sorted(list_participants(study), key=lambda person: person.pseudonym):
-        if not person.research_consent:
+        if person.id not in consenting:
             left_out["people without research consent"] += bool(by_person[person.id])
             continue
         months = set()

@@ -17,7 +17,9 @@ from trailpen.app.files.tables import read_table
 from trailpen.app.operations.measuring import case_of, measures_of
 from trailpen.app.operations.models import check_usable
 from trailpen.app.operations.screening import parts_to_review, why_withheld
+from trailpen.app.operations.table_consent import consenting_rows
 from trailpen.app.progress import Progress, part_of, quiet
+from trailpen.app.study.consent import consenting_ids
 from trailpen.app.study.models import code_member, members_of, model_cards, remove_model, save_model
 from trailpen.app.study.participants import list_participants
 from trailpen.app.study.settings import Settings
@@ -45,7 +47,12 @@ def train_study(
     consenting_only: bool = False,
     progress: Progress = quiet,
 ) -> Training:
-    """The model takes the place of the last one trained so. Simulated visits count in the demo study only."""
+    """The model takes the place of the last one trained so. Simulated visits count in the demo study only.
+
+    The analyses are research, so with them only consenting people count.
+    """
+    study.require("results")
+    consenting = consenting_ids(study)
     people = {person.id: person for person in list_participants(study)}
     visits = [visit for visit in all_visits(study) if visit.diagnosis]
     measured = measures_of(study, [visit.id for visit in visits], part_of(progress, 0, 0.3), recipe)
@@ -53,7 +60,7 @@ def train_study(
     left_out: Counter[str] = Counter()
     for visit in visits:
         person, blocks = people[visit.participant_id], measured[visit.id]
-        if consenting_only and not person.research_consent:
+        if (consenting_only or analyses) and person.id not in consenting:
             left_out["no research consent"] += 1
         elif not study.is_demo and any(block.outcome.simulated for block in blocks):
             left_out["simulated"] += 1
@@ -71,7 +78,7 @@ def train_study(
         raise AnalysisError(f"{error}{reasons}") from error
     used = [tested[row] for row in cohort.scopes[-1][1]]
     left_out["part A or B not given"] = len(examples) - len(used)
-    consent = all(people[example.person].research_consent for _, example in used)
+    consent = all(example.person in consenting for _, example in used)
     origin = Origin(source="study", test=study.settings.test, simulated=study.is_demo, consent=consent)
     trained, findings = _train(cohort, origin, analyses, part_of(progress, 0.3, 1))
     folds = {member: trained.folds[e.person] for visit_id, e in used for member in (visit_id, e.person)}
@@ -84,18 +91,26 @@ def train_study(
 
 
 def train_table(
-    path: Path, roles: Roles, test: str | None = None, analyses: bool = False, progress: Progress = quiet
+    path: Path,
+    roles: Roles,
+    test: str | None = None,
+    analyses: bool = False,
+    progress: Progress = quiet,
+    study: Study | None = None,
 ) -> Training:
     """`test` is the one that the scores are from. Without it the model is validated, but cannot screen."""
     test = test and Settings.of(test).test
     progress("Reading the table", 0)
-    table = read_table(path)
+    given = read_table(path)
+    table = consenting_rows(given, study)
     with naming(path):
         found = table_cohort(table, roles)
         origin = Origin(source="table", test=test, simulated=cells.is_simulated(table), consent=None)
         trained, findings = _train(found.cohort, origin, analyses, progress)
-    left_out = {"no label, or not valid": found.unused_rows} if found.unused_rows else {}
-    return Training(trained, left_out, findings, found.person, found.matches, found.left_out)
+    left_out = Counter(
+        {"no label, or not valid": found.unused_rows, "no research consent": len(given) - len(table)}
+    )
+    return Training(trained, dict(+left_out), findings, found.person, found.matches, found.left_out)
 
 
 def train_table_into(
@@ -107,7 +122,7 @@ def train_table_into(
     progress: Progress = quiet,
 ) -> Training:
     """Someone whose ID stands in the table's column of people gets held-out screens."""
-    training = train_table(path, roles, test, analyses, progress)
+    training = train_table(path, roles, test, analyses, progress, study)
     trained = training.trained
     check_usable(study, trained.model.card)
     folds = {code_member(person): fold for person, fold in trained.folds.items()} if training.person else {}

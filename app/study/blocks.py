@@ -15,7 +15,9 @@ from trailpen.analysis.trail.clock import Timing
 from trailpen.analysis.trail.score import Conduct, Counts
 from trailpen.analysis.trail.sheet import Sheet
 from trailpen.app.study.database import new_id, now
+from trailpen.app.study.history import store_changes
 from trailpen.app.study.log import log, logged
+from trailpen.app.study.records import add_row, change_row, new_change
 from trailpen.app.study.reviews import Review, parse_review
 from trailpen.app.study.sheets import keep_sheet, parse_sheet
 from trailpen.app.study.study import Study
@@ -32,10 +34,11 @@ ActionKind = Literal[
 ]
 
 _SELECT = """
-    SELECT blocks.*, definition,
-        (SELECT data FROM reviews WHERE block_id = blocks.id ORDER BY rowid DESC LIMIT 1) AS review
+    SELECT blocks.*, definition, (SELECT data FROM reviews WHERE id = review_id) AS review
     FROM blocks JOIN sheets ON sheets.id = sheet_id
 """
+#: The order of recording, which is the same at every desk.
+IN_ORDER = "ORDER BY blocks.place, blocks.started_at, blocks.id"
 
 
 class Action(NamedTuple):
@@ -117,10 +120,11 @@ def add_block(
     study: Study, visit_id: str, sheet: Sheet, setup: Setup, awaits_signal: bool, **known: object
 ) -> str:
     """An earlier block may have its own `started_at` and `limit_s`."""
-    setup_json = _SETUP.dump_json(setup).decode()
-    return _add(
-        study, visit_id, sheet, status="recording", setup=setup_json, awaits_signal=awaits_signal, **known
-    )
+    columns = {"status": "recording", "setup": setup_json(setup), "awaits_signal": awaits_signal}
+    with study.db.transaction():
+        block_id = _add(study, visit_id, sheet, **columns, **known)
+        store_changes(study.db, [new_change(study, block_id, "recording", "added")])
+    return block_id
 
 
 def add_typed_block(
@@ -159,7 +163,22 @@ def end_block(study: Study, block_id: str, status: Status, end_s: float, fault: 
 
 def set_stop_reason(study: Study, block_id: str, reason: StopReason | None) -> None:
     with logged(study, "enter", "said why a block stopped", block_id):
-        study.db.run("UPDATE blocks SET stop_reason = ? WHERE id = ?", reason, block_id)
+        change_row(study, "blocks", block_id, {"stop_reason": reason})
+
+
+def set_typed(
+    study: Study, block_id: str, counts: Counts, reason: StopReason | None, limit_s: float | None
+) -> None:
+    """Correct a block that was timed by hand."""
+    columns = {"typed": json.dumps(asdict(counts)), "stop_reason": reason, "limit_s": limit_s}
+    with logged(study, "enter", "corrected a block", block_id):
+        change_row(study, "blocks", block_id, columns | {"status": "stopped" if reason else "completed"})
+
+
+def withdraw_block(study: Study, block_id: str) -> None:
+    """Take a block out of its visit. Nothing is deleted."""
+    with logged(study, "enter", "withdrew a block", block_id):
+        change_row(study, "blocks", block_id, {"withdrawn": 1})
 
 
 def set_timing(study: Study, block_id: str, timing: Timing) -> None:
@@ -167,17 +186,19 @@ def set_timing(study: Study, block_id: str, timing: Timing) -> None:
 
 
 def get_block(study: Study, block_id: str) -> Block:
+    study.require("enter")
     return _block(study.db.run(f"{_SELECT} WHERE blocks.id = ?", block_id)[0])
 
 
 def blocks_of(study: Study, visit_id: str) -> list[Block]:
     """In the order of recording."""
-    return [
-        _block(row) for row in study.db.run(f"{_SELECT} WHERE visit_id = ? ORDER BY blocks.rowid", visit_id)
-    ]
+    study.require("enter")
+    rows = study.db.run(f"{_SELECT} WHERE visit_id = ? AND NOT withdrawn {IN_ORDER}", visit_id)
+    return [_block(row) for row in rows]
 
 
 def load_samples(study: Study, block_id: str) -> Samples:
+    study.require("enter")
     rows = study.db.run("SELECT data FROM chunks WHERE block_id = ? ORDER BY first_sample", block_id)
     return np.frombuffer(b"".join(row["data"] for row in rows), SAMPLE)
 
@@ -188,10 +209,11 @@ def _add(study: Study, visit_id: str, sheet: Sheet, **columns: object) -> str:
         row = {
             "id": block_id,
             "visit_id": visit_id,
-            "sheet_id": keep_sheet(study, sheet),
+            "sheet_id": keep_sheet(study.db, sheet),
             "started_at": now(),
+            "place": study.db.run("SELECT count(*) + 1 FROM blocks WHERE visit_id = ?", visit_id)[0][0],
         }
-        study.db.put("blocks", row | {"limit_s": study.settings.limit_s(sheet), **columns})
+        add_row(study, "blocks", row | {"limit_s": study.settings.limit_s(sheet), **columns})
     return block_id
 
 
@@ -202,7 +224,7 @@ def _block(row: Any) -> Block:
     return Block(
         **{name: row[name] for name in plain},
         sheet=parse_sheet(row["definition"]),
-        setup=row["setup"] and _setup(row["setup"]),
+        setup=row["setup"] and parse_setup(row["setup"]),
         timing=row["timing"] and Timing(**json.loads(row["timing"])),
         typed=row["typed"] and Counts(**json.loads(row["typed"])),
         conduct=conduct_of(signal_s, row["limit_s"], actions),
@@ -212,6 +234,10 @@ def _block(row: Any) -> Block:
     )
 
 
+def setup_json(setup: Setup) -> str:
+    return _SETUP.dump_json(setup).decode()
+
+
 @lru_cache(maxsize=16)
-def _setup(text: str) -> Setup:
+def parse_setup(text: str) -> Setup:
     return _SETUP.validate_json(text)

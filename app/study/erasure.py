@@ -1,17 +1,19 @@
 """Erasing a participant, for good."""
 
-import hashlib
+import json
 from typing import NamedTuple
 
+from trailpen.app.study.aliases import aliases_of
 from trailpen.app.study.backups import list_backups
-from trailpen.app.study.database import now
+from trailpen.app.study.labels import drop_unused_labels
+from trailpen.app.study.link import clear_erased
 from trailpen.app.study.log import log
+from trailpen.app.study.marks import Mark, add_marks, code_mark
 from trailpen.app.study.models import member_names
-from trailpen.app.study.participants import REGISTERED, Participant
+from trailpen.app.study.participants import Participant
+from trailpen.app.study.pooling import review_owners
+from trailpen.app.study.records import get_row
 from trailpen.app.study.study import Study
-
-_VISITS = "SELECT id FROM visits WHERE participant_id = ?1"
-_BLOCKS = f"SELECT id FROM blocks WHERE visit_id IN ({_VISITS})"
 
 
 class Erasure(NamedTuple):
@@ -24,47 +26,75 @@ class Erasure(NamedTuple):
     @property
     def text(self) -> str:
         lines = [f"The participant is erased, with all their visits ({self.visits})."]
-        lines += ["A model that had learnt from them is removed too. Train it again."] * bool(
-            self.models_removed
-        )
-        lines += (
-            ["These backups still hold them, until they age out or you delete them:", *self.backups]
-            if self.backups
-            else []
+        if self.models_removed:
+            lines.append("A model that had learnt from them is removed too. Train it again.")
+        if self.backups:
+            lines += ["These backups still hold them, until they age out or you delete them:", *self.backups]
+        lines.append(
+            "Linked desks erase them at their next exchange, and other studies with the next bundle."
         )
         return "\n".join([*lines, "Exports, bundles and PDFs that were made earlier are not changed."])
 
 
 def erase_participant(study: Study, participant: Participant) -> Erasure:
-    """Only the log's entries remain, under a code that now leads nowhere, and a mark against their return."""
+    """Only the log's entries remain, under a code that now leads nowhere, and marks against their return."""
     study.require("manage")
     db = study.db
     with study.not_recording(), db.transaction():
-        query = "SELECT coalesce(min(id), 0) FROM log WHERE code = ? AND action = ?"
-        first = db.run(query, participant.pseudonym, REGISTERED)[0][0]
-        log(study, "erased a participant", participant.id, changes=True)
-        members = f"member IN (?1, ?2, ?3) OR member IN ({_VISITS})"
-        removing = (
-            f"DELETE FROM models WHERE id IN (SELECT model_id FROM held_out WHERE {members}) RETURNING id"
-        )
-        models = db.run(removing, *member_names(participant))
-        for table in ("chunks", "reviews"):
-            db.run(f"DELETE FROM {table} WHERE block_id IN ({_BLOCKS})", participant.id)
-        db.run(f"DELETE FROM blocks WHERE id IN ({_BLOCKS})", participant.id)
-        visits = db.run("DELETE FROM visits WHERE participant_id = ? RETURNING id", participant.id)
-        db.run("DELETE FROM participants WHERE id = ?", participant.id)
-        for mark in (participant.id, _code_mark(study, participant.code), *(row[0] for row in visits)):
-            db.put("erased", {"mark": mark, "erased_at": now()}, key="mark")
-    db.run("PRAGMA wal_checkpoint(TRUNCATE)")  # the journal still holds the old pages
+        codes = json.dumps([participant.pseudonym, *aliases_of(db, participant.id)])
+        query = "SELECT coalesce(min(id), 0) FROM log WHERE code IN (SELECT value FROM json_each(?))"
+        first = db.run(query, codes)[0][0]
+        visits = db.run("SELECT id FROM visits WHERE participant_id = ? AND NOT astray", participant.id)
+        add_marks(db, [code_mark(participant.code, study.id), *(Mark(row[0]) for row in visits)])
+        models_removed = remove_participant(study, participant.id)
+    finish_erasing(study)
     holding = [backup.path for backup in list_backups(study) if backup.log_id >= first]
-    return Erasure(len(visits), len(models), holding)
+    return Erasure(len(visits), models_removed, holding)
 
 
-def was_erased(study: Study, code: str | None, *ids: str) -> bool:
-    """By the ID that the person had, or by their own id or a visit's."""
-    marks = [*ids, _code_mark(study, code)] if code else ids
-    return any(study.db.run("SELECT 1 FROM erased WHERE mark = ?", mark) for mark in marks)
+def remove_participant(study: Study, participant_id: str) -> int:
+    """Delete all that the study has of them, and count the models that go too.
+
+    Their visits get no marks here: another desk may know that one was really someone else's.
+    """
+    db = study.db
+    log(study, "erased a participant", participant_id, changes=True)
+    row = get_row(db, "participants", participant_id)
+    add_marks(db, map(Mark, [participant_id, *aliases_of(db, participant_id)]))
+    models_removed = _remove_models(study, member_names(db, participant_id, row["code"], row["pseudonym"]))
+    for (visit_id,) in db.run("SELECT id FROM visits WHERE participant_id = ?", participant_id):
+        models_removed += remove_visit(study, visit_id)
+    _remove_history(study, participant_id)
+    db.run("DELETE FROM participants WHERE id = ?", participant_id)
+    drop_unused_labels(study)
+    review_owners(db)
+    return models_removed
 
 
-def _code_mark(study: Study, code: str) -> str:
-    return hashlib.sha256(f"{study.id} {code.casefold()}".encode()).hexdigest()
+def remove_visit(study: Study, visit_id: str) -> int:
+    """Delete it with its blocks, and count the models that go too."""
+    db = study.db
+    for (block_id,) in db.run("SELECT id FROM blocks WHERE visit_id = ?", visit_id):
+        for table in ("chunks", "reviews"):
+            db.run(f"DELETE FROM {table} WHERE block_id = ?", block_id)
+        _remove_history(study, block_id)
+    db.run("DELETE FROM blocks WHERE visit_id = ?", visit_id)
+    _remove_history(study, visit_id)
+    db.run("DELETE FROM visits WHERE id = ?", visit_id)
+    return _remove_models(study, [visit_id])
+
+
+def finish_erasing(study: Study) -> None:
+    """After the commit, clear what lies outside the database's own pages."""
+    study.db.run("PRAGMA wal_checkpoint(TRUNCATE)")  # the journal still holds the old pages
+    clear_erased(study)
+
+
+def _remove_history(study: Study, subject: str) -> None:
+    for table in ("history", "disagreements"):
+        study.db.run(f"DELETE FROM {table} WHERE subject = ?", subject)
+
+
+def _remove_models(study: Study, members: list[str]) -> int:
+    learnt = "SELECT model_id FROM held_out WHERE member IN (SELECT value FROM json_each(?))"
+    return len(study.db.run(f"DELETE FROM models WHERE id IN ({learnt}) RETURNING id", json.dumps(members)))

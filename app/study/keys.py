@@ -19,7 +19,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from trailpen.app.errors import InputError, StudyError
 from trailpen.app.files.disk import write_whole
 
-FORMAT = 3
+FORMAT = 4
 KEYS_FILE, SPARE_FILE = "keys.json", "keys-spare.json"
 LEAST_PASSPHRASE_LENGTH = 8
 _SEALING = hpke.Suite(hpke.KEM.X25519, hpke.KDF.HKDF_SHA256, hpke.AEAD.AES_256_GCM)  # RFC 9180

@@ -61,5 +61,7 @@ def log_entries(study: Study, most: int = -1) -> list[Entry]:
     """Newest first."""
     study.require("manage")
     query = "SELECT at, user, action, log.code, participants.code FROM log"
-    query += " LEFT JOIN participants ON pseudonym = log.code ORDER BY log.id DESC LIMIT ?"
+    query += " LEFT JOIN aliases ON alias = log.code"
+    query += " LEFT JOIN participants ON pseudonym = log.code OR participants.id = participant_id"
+    query += " ORDER BY log.id DESC LIMIT ?"
     return [Entry(*row) for row in study.db.run(query, most)]

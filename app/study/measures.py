@@ -13,7 +13,7 @@ import numpy as np
 from trailpen.analysis.trail.definitions import SCORING_VERSION
 from trailpen.analysis.trail.features import BlockFeatures
 from trailpen.analysis.trail.template import KEY_POINTS, Figure
-from trailpen.app.study.blocks import Block, get_block
+from trailpen.app.study.blocks import IN_ORDER, Block, get_block
 from trailpen.app.study.study import Study
 
 
@@ -96,10 +96,12 @@ def saved_measures(study: Study, visit_ids: Collection[str]) -> list[Measures]:
 
 
 def _saved(study: Study, visit_ids: Collection[str], more: str = "", join: str = "") -> list[Any]:
+    study.require("enter")
     columns = ", ".join(f"outcomes.{name}" for name in Outcome._fields)
     return study.db.run(
         f"SELECT {columns}{more} FROM outcomes JOIN blocks ON blocks.id = block_id {join} "
-        "WHERE version = ? AND outcomes.visit_id IN (SELECT value FROM json_each(?)) ORDER BY blocks.rowid",
+        "WHERE version = ? AND outcomes.visit_id IN (SELECT value FROM json_each(?)) "
+        f"AND NOT withdrawn {IN_ORDER}",
         SCORING_VERSION,
         json.dumps(list(visit_ids)),
     )

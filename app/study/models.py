@@ -6,8 +6,9 @@ from functools import lru_cache
 
 from trailpen.analysis.screen.model import Card, Model
 from trailpen.analysis.screen.model_file import model_bytes, parse_model
+from trailpen.app.study.aliases import aliases_of
+from trailpen.app.study.database import Database
 from trailpen.app.study.log import logged
-from trailpen.app.study.participants import Participant
 from trailpen.app.study.study import Study
 
 _parsed = lru_cache(maxsize=8)(parse_model)
@@ -37,6 +38,7 @@ def model_cards(study: Study) -> list[Card]:
 
 def load_model(study: Study, model_id: str, without: Iterable[str] = ()) -> tuple[Model, bool]:
     """If one of these members was in its training set, the model that left them out, and True."""
+    study.require("results")
     rows = study.db.run(
         "SELECT data FROM json_each(?) JOIN held_out ON member = value JOIN fold_models USING (model_id, "
         "fold) WHERE model_id = ? ORDER BY key LIMIT 1",
@@ -52,9 +54,10 @@ def code_member(code: str) -> str:
     return f"ID {code.casefold()}"
 
 
-def member_names(person: Participant) -> tuple[str, str, str]:
+def member_names(db: Database, participant_id: str, code: str, pseudonym: str) -> list[str]:
     """All by which a training set may know someone. An exported table has their random code."""
-    return person.id, code_member(person.code), code_member(person.pseudonym)
+    aliases = aliases_of(db, participant_id)
+    return [participant_id, *aliases, *map(code_member, [code, pseudonym, *aliases])]
 
 
 def members_of(study: Study, model_id: str) -> set[str]:

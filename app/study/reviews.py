@@ -6,7 +6,9 @@ from pydantic import TypeAdapter
 
 from trailpen.analysis.trail.score import Counts, Score
 from trailpen.app.study.database import new_id, now
+from trailpen.app.study.history import because
 from trailpen.app.study.log import logged
+from trailpen.app.study.records import change_row
 from trailpen.app.study.study import Study
 
 
@@ -29,14 +31,23 @@ _REVIEW = TypeAdapter(Review)
 
 def add_review(study: Study, block_id: str, review: Review) -> None:
     with logged(study, "names", "reviewed a score", block_id):
-        study.db.put(
-            "reviews", {"id": review.id, "block_id": block_id, "data": _REVIEW.dump_json(review).decode()}
-        )
+        study.db.put("reviews", {"id": review.id, "block_id": block_id, "data": review_json(review)})
+        with because(review.reason):
+            change_row(study, "blocks", block_id, {"review_id": review.id})
 
 
 def latest_reviews(study: Study) -> list[Review]:
-    query = "SELECT data FROM reviews WHERE rowid IN (SELECT max(rowid) FROM reviews GROUP BY block_id)"
+    """Those that count, of all blocks that are not withdrawn."""
+    study.require("enter")
+    query = (
+        "SELECT data FROM blocks JOIN reviews ON reviews.id = review_id "
+        "WHERE NOT withdrawn AND visit_id IN (SELECT id FROM standing_visits)"
+    )
     return [parse_review(row[0]) for row in study.db.run(query)]
+
+
+def review_json(review: Review) -> str:
+    return _REVIEW.dump_json(review).decode()
 
 
 def parse_review(text: str) -> Review:

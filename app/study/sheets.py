@@ -6,15 +6,16 @@ from functools import lru_cache
 from trailpen.analysis.trail.catalogue import ROLES, built_in_sheets
 from trailpen.analysis.trail.sheet import Sheet
 from trailpen.app.errors import InputError
+from trailpen.app.study.database import Database
 from trailpen.app.study.log import logged
 from trailpen.app.study.study import Study
 
 
-def keep_sheet(study: Study, sheet: Sheet) -> str:
+def keep_sheet(db: Database, sheet: Sheet) -> str:
     """Returns its id."""
     definition = sheet.model_dump_json()
     sheet_id = hashlib.sha256(definition.encode()).hexdigest()
-    study.db.run("INSERT OR IGNORE INTO sheets VALUES (?, ?)", sheet_id, definition)
+    db.run("INSERT OR IGNORE INTO sheets VALUES (?, ?)", sheet_id, definition)
     return sheet_id
 
 
@@ -28,7 +29,7 @@ def adopt_sheet(study: Study, sheet: Sheet) -> None:
     if len(sheet.anchors) < 4:
         raise InputError(f"{sheet.name} cannot be aligned. It needs four marks, or four targets.")
     with logged(study, "set up", "adopted a sheet"):
-        study.db.put("own_sheets", {"role": sheet.role, "sheet_id": keep_sheet(study, sheet)}, key="role")
+        study.db.put("own_sheets", {"role": sheet.role, "sheet_id": keep_sheet(study.db, sheet)}, key="role")
 
 
 def drop_own_sheets(study: Study) -> None:

@@ -60,7 +60,7 @@ class EraseDialog(Dialog):
         self.erasure: Erasure
         advice = self.tr(
             "All their details, visits and recordings go for good, and so does any model that learnt from "
-            "them. This cannot be undone."
+            "them, here and at linked desks. This cannot be undone."
         )
         fields = form((self.tr("&ID"), self.code), (self.tr("ID &again"), self.again))
         self.arrange(label(advice), fields, action=self.tr("Erase"))
@@ -68,5 +68,5 @@ class EraseDialog(Dialog):
     def apply(self) -> None:
         if self.code.text().strip().casefold() != self.again.text().strip().casefold():
             raise InputError(self.tr("The two IDs differ. Type them again."))
-        participant = known_participant(self._study, self.code.text())
+        participant = known_participant(self._study, self.code.text(), undone=True)
         self.erasure = meanwhile_in(self._study, erase_participant, participant)

@@ -12,6 +12,8 @@ from trailpen.app.gui.admin.dialogs import AccountDialog, EraseDialog, Passphras
 from trailpen.app.gui.backups import Backups
 from trailpen.app.gui.dialog import Question
 from trailpen.app.gui.file_dialogs import folder_to_use
+from trailpen.app.gui.linking.exchanges import Exchanges
+from trailpen.app.gui.linking.link_card import LinkCard
 from trailpen.app.gui.waiting import meanwhile_in
 from trailpen.app.gui.widgets import STRETCH, Problem, button, card, column, fill, label, message, row, table
 from trailpen.app.study import accounts, backups
@@ -27,7 +29,7 @@ class AdminTab(QWidget):
     removal_wanted = Signal(str, str)
     erased = Signal()
 
-    def __init__(self, study: Study, keeper: Backups) -> None:
+    def __init__(self, study: Study, keeper: Backups, exchanges: Exchanges) -> None:
         super().__init__()
         self._study, self._keeper = study, keeper
         self.accounts = table([self.tr("User"), self.tr("Roles")])
@@ -62,6 +64,7 @@ class AdminTab(QWidget):
         left = column(
             card(label(self.tr("Accounts"), "heading"), self.accounts, changes),
             card(label(self.tr("Backups"), "heading"), self._place, self._problem, keeping),
+            LinkCard(study, exchanges),
             card(erasing),
         )
         more = self.tr("The latest entries. The command “trailpen log” prints them all.")

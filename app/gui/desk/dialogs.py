@@ -8,10 +8,12 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 from trailpen.analysis.trail.score import Counts
 from trailpen.analysis.trail.typed_times import parse_seconds
 from trailpen.app.errors import InputError
+from trailpen.app.gui.corrections.reason import reason_field
 from trailpen.app.gui.dialog import Dialog, form
 from trailpen.app.gui.widgets import choice, label
 from trailpen.app.recording.desk import Desk
 from trailpen.app.study.blocks import StopReason
+from trailpen.app.study.history import because
 from trailpen.app.study.visits import CONDITIONS, MAX_NOTE_LENGTH, Visit
 
 
@@ -27,8 +29,13 @@ def reason_texts(owner: QObject) -> dict[StopReason, str]:
 
 class NotesDialog(Dialog):
     def __init__(
-        self, parent: QWidget, visit: Visit | None, save: Callable[[dict[str, bool], str], None]
+        self,
+        parent: QWidget,
+        visit: Visit | None,
+        save: Callable[[dict[str, bool], str], None],
+        asks_why: bool = False,
     ) -> None:
+        """With `asks_why`, changing what was noted before needs a reason."""
         super().__init__(parent, parent.tr("Notes on this visit"))
         self._save = save
         answers = {
@@ -40,15 +47,22 @@ class NotesDialog(Dialog):
             name: choice(answers, value=visit.conditions.get(name) if visit else None) for name in CONDITIONS
         }
         self.note = QLineEdit(visit.note if visit else "", maxLength=MAX_NOTE_LENGTH)
-        rows = [(CONDITIONS[name].capitalize(), box) for name, box in self.conditions.items()]
+        rows: list[tuple[str, QWidget]] = [
+            (CONDITIONS[name].capitalize(), box) for name, box in self.conditions.items()
+        ]
         keys = label(self.tr("Tab moves on, and the arrow keys choose."), "muted")
-        self.arrange(form(*rows, (self.tr("Anything else"), self.note)), keys, action=self.tr("Save"))
+        rows.append((self.tr("Anything else"), self.note))
+        self._asks_why = bool(asks_why and visit and (visit.note or visit.conditions))
+        self.reason = reason_field(self)
+        if self._asks_why:
+            rows.append((self.tr("Reason for a change"), self.reason))
+        self.arrange(form(*rows), keys, action=self.tr("Save"))
 
     def apply(self) -> None:
         answers = {name: box.currentData() for name, box in self.conditions.items()}
-        self._save(
-            {name: limited for name, limited in answers.items() if limited is not None}, self.note.text()
-        )
+        conditions = {name: limited for name, limited in answers.items() if limited is not None}
+        with because(self.reason.text(), needs_reason=self._asks_why):
+            self._save(conditions, self.note.text())
 
 
 class StopwatchDialog(Dialog):

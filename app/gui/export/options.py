@@ -8,9 +8,10 @@ from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 from trailpen.analysis.screen.case import LABELS
 from trailpen.app.exports.exporting import Request
 from trailpen.app.exports.formats import FORMATS
-from trailpen.app.exports.selection import Choice, group_names, parse_day
+from trailpen.app.exports.selection import Choice, group_names
 from trailpen.app.gui.dialog import Question, form
 from trailpen.app.gui.widgets import choice, column, label, offer
+from trailpen.app.study.participants import parse_day
 from trailpen.app.study.study import Study
 
 

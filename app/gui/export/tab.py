@@ -5,8 +5,9 @@ from pathlib import Path
 from PySide6.QtWidgets import QHeaderView, QLineEdit, QStackedWidget, QWidget
 
 from trailpen.app.errors import InputError
-from trailpen.app.exports.exporting import Request, Summary, export, preview, why_nothing
+from trailpen.app.exports.exporting import Request, Summary, export, preview, why_nothing, why_unlabelled
 from trailpen.app.exports.formats import FORMATS
+from trailpen.app.gui.export.labels_dialog import LabelsDialog
 from trailpen.app.gui.export.options import Options
 from trailpen.app.gui.file_dialogs import file_to_write, folder_to_make
 from trailpen.app.gui.jobs import Jobs, JobView
@@ -39,7 +40,8 @@ class ExportTab(QWidget):
         self.preview_button = button(self.tr("&Preview"), self._preview)
         self.export_button = button(self.tr("&Export…"), self._export, "primary")
         self.job = JobView(jobs, self._set_busy)
-        buttons = row(self.preview_button, self.export_button)
+        self.labels_button = button(self.tr("&Labels…"), lambda: LabelsDialog(self, study).then(self._forget))
+        buttons = row(self.labels_button, self.preview_button, self.export_button)
         side = card(label(self.tr("Export"), "heading"), self.options, buttons, self.job, STRETCH, width=380)
 
         self.heading, self.facts, self.warning = label(role="heading"), selectable(label()), Problem()
@@ -76,7 +78,7 @@ class ExportTab(QWidget):
     def _preview(self) -> None:
         def done(summary: Summary) -> None:
             self._show(self.tr("Preview: nothing is written yet"), request, summary)
-            self._previewed = request if summary.visits else None
+            self._previewed = request if summary.has_content else None
             self._set_busy(False)
 
         try:
@@ -130,7 +132,13 @@ class ExportTab(QWidget):
         ]
         self.heading.setText(heading)
         self.facts.setText("\n".join(lines))
-        self.warning.tell(summary.warning if summary.visits else why_nothing(summary.without_consent))
+        warnings = [summary.warning if summary.has_content else why_nothing(summary.without_consent)]
+        if summary.unconfirmed_labels:
+            warnings += [
+                why_unlabelled(request.format, summary.unconfirmed_labels),
+                self.tr("Press Labels to do so."),
+            ]
+        self.warning.tell(" ".join(filter(None, warnings)))
         self.key.setText(summary.key or "")
         self._key_row.setVisible(bool(summary.key))
         top = summary.first_rows if summary.visits else None

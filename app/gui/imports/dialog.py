@@ -126,7 +126,7 @@ class ImportDialog(Dialog):
                 + ("" if block["valid"] else invalid.format(block["why_invalid"]))
                 for block in report.blocks
             ],
-            self.tr("Filled in"): report.changes,
+            self.tr("Filled in or changed"): report.changes,
         }
         return [verdict, *(self._section(title, lines) for title, lines in sections.items() if lines)]
 

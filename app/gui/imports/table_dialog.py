@@ -14,6 +14,7 @@ from trailpen.app.gui.widgets import choice, fill, label, table
 from trailpen.app.imports import tables
 from trailpen.app.imports.options import REPEATABLE, ROLES, Column, TableOptions
 from trailpen.app.imports.report import Report
+from trailpen.app.operations.assessing import known_score_names
 from trailpen.app.study.study import Study
 from trailpen.app.worker import plainly
 
@@ -50,6 +51,7 @@ class TableImportDialog(ImportDialog):
         self.same_sheets = QCheckBox(self.tr("The times were taken on this study's own &sheets"))
         self.update_consent = QCheckBox(self.tr("The table's consent replaces the study's"))
         self.consent = QCheckBox(self.tr("Everyone in the table gave research consent"))
+        self.updates = QCheckBox(self.tr("The table's other values replace the study's"))
         fields = self.fields(
             ("--column", self.tr("&Read the selected column as"), self.role),
             ("--test", self.tr("&Test of the stopwatch times"), self.test),
@@ -59,11 +61,15 @@ class TableImportDialog(ImportDialog):
             ("--recode", self.tr("R&ecode values"), self.recodes),
             ("--consent", self.tr("Co&nsent"), self.consent),
             ("--update-consent", self.tr("Update &consent"), self.update_consent),
+            ("--update", self.tr("&Update values"), self.updates),
         )
         advice = label(self.tr("Check how each column of {} is read.").format(path.name), "muted")
         self.lay_out(advice, self.columns, fields)
         self.resize(self.minimumWidth(), 660)
-        self.job.run(partial(plainly, tables.suggest_columns, path), self._list)
+        self.job.run(
+            partial(plainly, partial(tables.suggest_columns, scores=known_score_names(study)), path),
+            self._list,
+        )
 
     def operation(self) -> Callable[..., Report]:
         options = TableOptions(
@@ -75,6 +81,7 @@ class TableImportDialog(ImportDialog):
             self.same_sheets.isChecked(),
             self.update_consent.isChecked(),
             self.consent.isChecked(),
+            self.updates.isChecked(),
         )
         return partial(tables.import_table, path=self._path, options=options)
 

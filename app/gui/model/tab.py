@@ -38,7 +38,7 @@ class ModelTab(QWidget):
         self.recipe.setToolTip(self.tr("How template features are made. The paper's way depends on a seed."))
         self.analyses = QCheckBox(self.tr("Also run the paper's &analyses"))
         self.analyses.setToolTip(
-            self.tr("Compares five classifiers and three feature sets. It takes a minute.")
+            self.tr("Compares five classifiers and three feature sets, on people with research consent.")
         )
         self.consenting = QCheckBox(self.tr("Only people with research &consent"))
         self.consenting.setToolTip(self.tr("Only such a model can be shared with another site."))
@@ -149,6 +149,7 @@ class ModelTab(QWidget):
 
     def _save_report(self) -> None:
         model = self._chosen[0]
+        models.check_consent(self._study, model)
         if folder := folder_to_make(self, f"model-{model.id[:6]}-report"):
             work = partial(write_model_report, folder, model, self._analyses.get(model.id, []))
             self.job.run(work, lambda _: self.outcome.setText(self.tr("Saved in {}.").format(folder)))

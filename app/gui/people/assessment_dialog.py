@@ -6,13 +6,15 @@ from PySide6.QtWidgets import QGridLayout, QLineEdit, QPlainTextEdit, QWidget
 
 from trailpen.analysis.statistics.mmse.person import CATEGORIES, VERSIONS, mmse_profile
 from trailpen.app.errors import USER_ERRORS
+from trailpen.app.gui.corrections.reason import reason_field
 from trailpen.app.gui.dialog import Dialog, form
 from trailpen.app.gui.findings import FindingsView
 from trailpen.app.gui.widgets import STRETCH, button, card, choice, label, row
 from trailpen.app.operations.assessing import amended, known_score_names
 from trailpen.app.study.assessment import Assessment
+from trailpen.app.study.history import because
 from trailpen.app.study.study import Study
-from trailpen.app.study.visits import Visit, set_assessment
+from trailpen.app.study.visits import Visit, check_unchanged, set_assessment
 
 
 class AssessmentDialog(Dialog):
@@ -46,7 +48,7 @@ class AssessmentDialog(Dialog):
         self.depression, self.apoe = _line(old.depression), QLineEdit(old.apoe or "", placeholderText="e3/e4")
         taken = "" if old.medications is None else ", ".join(old.medications) or "none"
         self.medications = QLineEdit(taken, placeholderText=self.tr("With commas between them, or: none"))
-        known = dict.fromkeys(known_score_names(study), "") | {n: f"{v:g}" for n, v in old.scores.items()}
+        known = dict.fromkeys(known_score_names(study), "") | {n: f"{v:.15g}" for n, v in old.scores.items()}
         self.scores = QPlainTextEdit("\n".join(f"{name} = {value}" for name, value in known.items()))
         self.scores.setPlaceholderText(self.tr("One a line, as in: naming = 27"))
         self.scores.setTabChangesFocus(True)
@@ -59,6 +61,7 @@ class AssessmentDialog(Dialog):
             (self.tr("Medi&cations"), self.medications),
             (self.tr("&Other tests"), self.scores),
         )
+        self.reason = reason_field(self)
         total = form((self.tr("Or the &total"), self.total))
         self.arrange(
             row(
@@ -74,6 +77,7 @@ class AssessmentDialog(Dialog):
                 ),
                 card(label(self.tr("For the statistics"), "strong"), others),
             ),
+            *([form((self.tr("Reason for a c&hange"), self.reason))] if old != Assessment() else []),
             action=self.tr("Save"),
         )
         self._follow_version()
@@ -85,7 +89,9 @@ class AssessmentDialog(Dialog):
             for name in ("group", "month", "depression", "apoe", "medications")
         }
         assessment = amended(self._mmse(), typed, self.scores.toPlainText().splitlines())
-        set_assessment(self._study, self._visit.id, assessment)
+        check_unchanged(self._study, self._visit)
+        with because(self.reason.text(), needs_reason=True):
+            set_assessment(self._study, self._visit.id, assessment)
 
     def _mmse(self) -> Assessment:
         points, maxima = ([line.text() for line in lines] for lines in (self.points, self.maxima))
@@ -118,4 +124,4 @@ class AssessmentDialog(Dialog):
 
 
 def _line(value: float | None, hint: str = "") -> QLineEdit:
-    return QLineEdit("" if value is None else f"{value:g}", placeholderText=hint)
+    return QLineEdit("" if value is None else f"{value:.15g}", placeholderText=hint)

@@ -5,16 +5,20 @@ from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from trailpen.app.errors import USER_ERRORS, InputError
+from trailpen.app.gui.corrections.history_dialog import HistoryDialog
+from trailpen.app.gui.corrections.move_dialog import JoinDialog
 from trailpen.app.gui.people.form import ParticipantForm
 from trailpen.app.gui.people.visits import VisitList
 from trailpen.app.gui.widgets import STRETCH, Problem, button, card, fill, label, row, shown_if, table
+from trailpen.app.study.history import ReasonNeeded, because
 from trailpen.app.study.participants import (
     Participant,
+    get_participant,
     list_participants,
     lookalikes,
     matches,
     replaces_person,
-    save_participant,
+    save_edits,
 )
 from trailpen.app.study.study import Study
 from trailpen.app.study.visits import Visit
@@ -26,6 +30,7 @@ class ParticipantsTab(QWidget):
     #: The participant, and the visit to continue or None for a new one.
     test_wanted = Signal(Participant, object)
     changed = Signal()
+    joined = Signal()
 
     def __init__(self, study: Study) -> None:
         super().__init__()
@@ -62,10 +67,14 @@ class ParticipantsTab(QWidget):
         self.visits = VisitList(study)
         self.visits.continue_wanted.connect(self._test)
         actions = row(self.save_button, self._saved, STRETCH, self.visit_button)
+        self.history_button = button(self.tr("History of ch&anges…"), self._show_history)
+        self.join_button = button(self.tr("&Join to another record…"), self._join)
+        shown_if(study.may("names"), self.join_button)
+        others = row(self.history_button, self.join_button)
         self.setLayout(
             row(
                 card(row(self.search, self.new_button), self.table, self._more, self._first_steps),
-                card(self._heading, self.form, self.problem, actions, STRETCH, width=390),
+                card(self._heading, self.form, self.problem, actions, STRETCH, others, width=390),
                 card(self.visits),
                 margin=12,
             )
@@ -78,7 +87,9 @@ class ParticipantsTab(QWidget):
         self.refresh()
 
     def refresh(self) -> None:
-        self._listed = [p for p in list_participants(self._study) if matches(p, self.search.text())]
+        everyone = list_participants(self._study)
+        self._follow_changes(everyone)
+        self._listed = [p for p in everyone if matches(p, self.search.text())]
         self._first_steps.setVisible(self._study.may("set up") and not (self._listed or self.search.text()))
         self.table.blockSignals(True)
         fill(self.table, [[p.code, p.name, p.born] for p in self._listed[:_MOST_SHOWN]])
@@ -87,10 +98,18 @@ class ParticipantsTab(QWidget):
         )
         self._more.setText(more * (len(self._listed) > _MOST_SHOWN))
         self._more.setVisible(bool(self._more.text()))
-        if self.participant in self._listed[:_MOST_SHOWN]:
-            self.table.selectRow(self._listed.index(self.participant))
+        for at, listed in enumerate(self._listed[:_MOST_SHOWN]):
+            if listed.id == self.form.shown.id:
+                self.table.selectRow(at)
         self.table.blockSignals(False)
-        self.visits.show_visits(self.form.shown.id)
+        self.visits.show_visits(self.participant.id if self.participant else "")
+
+    def _follow_changes(self, everyone: list[Participant]) -> None:
+        """The person on show may have been changed or erased elsewhere. What is being typed stays."""
+        if self.participant:
+            stored = next((one for one in everyone if one.id == self.participant.id), None)
+            if stored is None or (stored != self.participant and not self.form.is_edited):
+                self._show_details(stored)
 
     def _search(self) -> None:
         """Someone whom the search hides must not stay on show, and so get the next visit."""
@@ -106,7 +125,9 @@ class ParticipantsTab(QWidget):
         self.participant = participant
         self._heading.setText(self.tr("Details") if participant else self.tr("Register a new participant"))
         self.form.show_participant(participant or Participant(""))
-        self.visits.show_visits(self.form.shown.id)
+        self.visits.show_visits(participant.id if participant else "")
+        self.history_button.setEnabled(participant is not None)
+        self.join_button.setEnabled(participant is not None)
         self.problem.tell(None)
         self._saved.clear()
         self.changed.emit()
@@ -123,9 +144,12 @@ class ParticipantsTab(QWidget):
         try:
             typed = self.form.typed()
             self._warn_once(typed)
-            participant = save_participant(self._study, typed)
+            with because(self.form.reason.text(), needs_reason=True):
+                participant = save_edits(self._study, self.form.shown, typed)
         except USER_ERRORS as error:
             self.problem.tell(error)
+            if isinstance(error, ReasonNeeded):
+                self.form.ask_why()
             return None
         self.show_participant(participant)
         self._saved.setText(self.tr("Saved"))
@@ -149,6 +173,20 @@ class ParticipantsTab(QWidget):
             text = self.tr("This person may be registered already, as {}. If it is someone else, save again.")
             return text.format("; ".join(other.description for other in alike[:3]))
         return ""
+
+    def _show_history(self) -> None:
+        assert self.participant
+        HistoryDialog(self, self._study, self.participant).open()
+
+    def _join(self) -> None:
+        def joined() -> None:
+            self.search.clear()
+            self.show_participant(get_participant(self._study, dialog.kept.id))
+            self.joined.emit()
+
+        assert self.participant
+        dialog = JoinDialog(self, self._study, self.participant)
+        dialog.then(joined)
 
     def _take_first(self) -> None:
         self.table.selectRow(0)

@@ -31,7 +31,8 @@ class Summary(QWidget):
     def __init__(self, result: VisitResult) -> None:
         super().__init__()
         validity = _section(brief.validity(result))
-        validity.setProperty("role", "warning" if result.why_withheld or result.to_review else "card")
+        is_in_doubt = result.why_withheld or result.to_review or result.disagreements
+        validity.setProperty("role", "warning" if is_in_doubt else "card")
         sections = filter(None, (brief.scores(result), brief.screen(result), brief.other_tests(result)))
         layout = row(scrolled(validity, *map(_section, sections), STRETCH))
         layout.setStretch(0, 1)

@@ -19,7 +19,7 @@ from trailpen.app.operations.results import BlockResult, VisitResult, visit_resu
 from trailpen.app.render.result_page import result_pdf
 from trailpen.app.study.participants import Participant, get_participant
 from trailpen.app.study.study import Study
-from trailpen.app.study.visits import get_visit
+from trailpen.app.study.visits import get_visit, is_standing
 from trailpen.app.worker import Job, in_study
 
 
@@ -51,6 +51,7 @@ class ResultsTab(QWidget):
         self.show_visit(self.visit_id)
 
     def show_visit(self, visit_id: str | None) -> None:
+        visit_id = visit_id if visit_id and is_standing(self._study, visit_id) else None
         self.visit_id = visit_id
         self.participant: Participant | None = None
         self.result: VisitResult | None = None

@@ -43,7 +43,11 @@ class MergeDialog(Dialog):
         self.report.clear()
         if merged:
             added = ", ".join(f"{what} {count}" for what, count in merged.added.items()) or self.tr("nothing")
-            erased = [self.tr("Erased here, and so left out: {}").format(merged.erased)] * bool(merged.erased)
-            self.report.setPlainText(
-                "\n".join([self.tr("To add: {}").format(added), *erased, *merged.conflicts])
-            )
+            lines = [self.tr("To add: {}").format(added)]
+            if merged.erased_here:
+                lines.append(self.tr("To be ERASED here: {}").format(", ".join(merged.erased_here)))
+            if merged.consent_withdrawn:
+                lines.append(self.tr("Consent withdrawn: {}").format(", ".join(merged.consent_withdrawn)))
+            if merged.erased:
+                lines.append(self.tr("Erased here, and so left out: {}").format(merged.erased))
+            self.report.setPlainText("\n".join([*lines, *merged.conflicts]))

@@ -1,0 +1,1 @@
+"""Putting mistakes right, and seeing what was changed."""

@@ -1,0 +1,1 @@
+"""Linked desks, merging, and the disagreements that come of them."""
