@@ -13,7 +13,7 @@ from trailpen.app.bundles.matching import LeftOut
 from trailpen.app.errors import InputError
 from trailpen.app.operations.changes import disagreement_text
 from trailpen.app.progress import Progress, quiet
-from trailpen.app.study.aliases import add_aliases
+from trailpen.app.study.aliases import add_aliases, own_id
 from trailpen.app.study.assessment import Assessment
 from trailpen.app.study.database import Database
 from trailpen.app.study.disagreements import open_disagreements
@@ -97,7 +97,8 @@ class _Merger:
     def merge(self, progress: Progress) -> Merged:
         db, merged = self._db, self._merged
         consenting = dict(map(tuple, db.run("SELECT id, code FROM participants WHERE research_consent")))
-        people = self._without_erased(records(self._bundle, "participants", "1"))
+        everyone = sorted(records(self._bundle, "participants", "TRUE"), key=lambda one: one.row["code"])
+        people = self._without_erased(everyone)
         # Known people go first, since one who was renamed may have freed a newcomer's ID.
         known = [theirs for theirs in people if matching.known_rows(db, self._bundle, theirs)]
         newcomers = [theirs for theirs in people if not matching.known_rows(db, self._bundle, theirs)]
@@ -176,6 +177,7 @@ class _Merger:
             self._shifts[their_id] = timeline.shift_of(db, self._bundle, their_id, our_id)
         for other in known[1:]:
             absorb(db, our_id, other["id"])
+            self._ids = {one: own_id(db, ours) for one, ours in self._ids.items()}
             self._changed.add(our_id)
         # A withdrawal may have arrived before the person did.
         other_ids = [one for one in matching.all_ids(self._bundle, theirs) if one != our_id]

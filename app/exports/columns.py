@@ -74,7 +74,7 @@ PERSON = [
     Column("born", "Born", "The date of birth, or its year", "text", identifies=True),
     _coded("sex", "Sex", "As registered", SEXES),
     _coded("hand", "Hand", "The hand that draws", HANDS),
-    Column("consent_date", "Date of consent", "Empty if it is not known", "date", identifies=True),
+    Column("consent_date", "Date of consent", "Empty if it is not known", "text", identifies=True),
 ]
 NUMBER = Column("visit", "Visit", "Its place among all of the person's visits, from 1")
 DAYS = Column("days", "Days since the first visit", "From the person's very first, exported or not",

@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 from trailpen.app.study.aliases import aliases_of
 from trailpen.app.study.backups import list_backups
+from trailpen.app.study.history import bare, load_changes, store_changes
 from trailpen.app.study.labels import drop_unused_labels
 from trailpen.app.study.link import clear_erased
 from trailpen.app.study.log import log
-from trailpen.app.study.marks import Mark, add_marks, code_mark
+from trailpen.app.study.marks import Mark, add_marks, code_mark, is_erased
 from trailpen.app.study.models import member_names
 from trailpen.app.study.participants import Participant
 from trailpen.app.study.pooling import review_owners
@@ -72,14 +73,20 @@ def remove_participant(study: Study, participant_id: str) -> int:
 
 
 def remove_visit(study: Study, visit_id: str) -> int:
-    """Delete it with its blocks, and count the models that go too."""
+    """Delete it with its blocks, and count the models that go too.
+
+    If it was ever moved, the random ids of its owners stay, so that no older bundle brings it back as theirs.
+    """
     db = study.db
+    moves = load_changes(db, "subject = ? AND field = 'participant' AND follows != '[]'", visit_id)
     for (block_id,) in db.run("SELECT id FROM blocks WHERE visit_id = ?", visit_id):
         for table in ("chunks", "reviews"):
             db.run(f"DELETE FROM {table} WHERE block_id = ?", block_id)
         _remove_history(study, block_id)
     db.run("DELETE FROM blocks WHERE visit_id = ?", visit_id)
     _remove_history(study, visit_id)
+    if not is_erased(db, visit_id):
+        store_changes(db, map(bare, moves))
     db.run("DELETE FROM visits WHERE id = ?", visit_id)
     return _remove_models(study, [visit_id])
 

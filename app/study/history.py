@@ -78,6 +78,11 @@ def earlier_value(subject: str, field: str, value: Any) -> Change:
     return Change(subject, field, f"{EARLIER} {digest}", new=value)
 
 
+def bare(change: Change) -> Change:
+    """Without its old value, account, time and reason."""
+    return Change(change.subject, change.field, change.id, change.follows, new=change.new)
+
+
 def latest(changes: Sequence[Change]) -> list[Change]:
     """Of one fact's changes, those that no other replaces. There are several if desks worked unaware."""
     replaced = {earlier for change in changes for earlier in change.follows}

@@ -9,7 +9,7 @@ from trailpen.app.study.aliases import aliases_of, own_id
 from trailpen.app.study.database import Database
 from trailpen.app.study.erasure import remove_participant, remove_visit
 from trailpen.app.study.facts import is_given
-from trailpen.app.study.history import Change, latest, load_changes, store_changes
+from trailpen.app.study.history import Change, bare, latest, load_changes, store_changes
 from trailpen.app.study.log import log
 from trailpen.app.study.marks import Mark, add_marks, all_marks, code_mark, is_erased
 from trailpen.app.study.pooling import bring_into_force, facts_in_force, pool, unknown
@@ -43,7 +43,7 @@ def notices_of(db: Database) -> Notices:
     notices = []
     for change in (change for changes in facts.values() for change in latest(changes)):
         if change.field != "consent":
-            notices.append(Change(change.subject, change.field, change.id, change.follows, new=change.new))
+            notices.append(bare(change))
         elif not is_given(change.new):
             for subject in (change.subject, *aliases_of(db, change.subject)):
                 notices.append(Change(subject, change.field, change.id, change.follows))

@@ -1,5 +1,7 @@
 import json
+import re
 from dataclasses import replace
+from datetime import date
 
 import pytest
 
@@ -11,16 +13,28 @@ from trailpen.app.bundles.bundle import opened_bundle
 from trailpen.app.bundles.merging import merge_bundle
 from trailpen.app.bundles.writing import write_bundle
 from trailpen.app.errors import InputError
+from trailpen.app.exports.exporting import Request, export
 from trailpen.app.exports.selection import Choice
+from trailpen.app.operations import brief
+from trailpen.app.operations.changes import history_of
+from trailpen.app.operations.corrections import correct
 from trailpen.app.operations.results import visit_result
 from trailpen.app.operations.reviews import Reviewing
 from trailpen.app.operations.stopwatch import type_block
 from trailpen.app.study.blocks import blocks_of
 from trailpen.app.study.erasure import erase_participant
+from trailpen.app.study.joining import join_participants
 from trailpen.app.study.participants import Participant, find_participant, list_participants, save_participant
 from trailpen.app.study.study import Study, create_study
 from trailpen.app.study.verify import verify
-from trailpen.app.study.visits import add_visit, move_visit, set_diagnosis, set_notes, visits_of
+from trailpen.app.study.visits import (
+    add_visit,
+    move_visit,
+    set_diagnosis,
+    set_notes,
+    visits_of,
+    withdraw_visit,
+)
 
 WANG = Participant("P-4711", "Wendelgard Wang", "1951-03-27", research_consent=True)
 NAMED = Choice(identified=True)
@@ -112,7 +126,10 @@ def test_later_entries_follow_and_differing_ones_are_shown(study, other, move):
     set_diagnosis(other, second.id, "ad")
     for visit in (first, second):
         set_diagnosis(study, visit.id, "mci")
-    assert move().conflicts == ["P-4711, visit of 2025-05-06: the diagnosis differs, and was left as it is."]
+    (conflict,) = move().conflicts
+    assert re.match(
+        r"P-4711, visit of 2025-05-06: diagnosis was entered as (ad or mci|mci or ad)\.", conflict
+    )
     assert [visit.diagnosis for visit in visits_of(other, WANG.id)] == ["mci", "ad"]
 
 
@@ -133,7 +150,7 @@ def test_two_desks_that_each_registered_someone_never_gain_a_second_copy(study, 
     assert (move().added["visits"], len(list_participants(other))) == (1, 1)
 
 
-def test_a_moved_visit_and_a_cleared_entry_are_shown_and_not_undone(study, other, move):
+def test_an_older_bundle_undoes_neither_a_move_nor_a_cleared_entry(study, other, move):
     moved, cleared = seen(study, WANG), seen(study, WANG, "2025-05-06")
     for visit in (moved, cleared):
         set_diagnosis(study, visit.id, "ad")
@@ -141,12 +158,8 @@ def test_a_moved_visit_and_a_cleared_entry_are_shown_and_not_undone(study, other
     move_visit(other, moved.id, (right := save_participant(other, Participant("P2"))).id)
     set_diagnosis(other, cleared.id, None)
     merged = move()
-    assert (merged.added, len(merged.conflicts), "filed under someone else" in merged.conflicts[0]) == (
-        {},
-        2,
-        True,
-    )
-    assert [visits_of(other, person.id)[0].diagnosis for person in (right, WANG)] == [None, None]
+    assert (merged.added, merged.conflicts) == ({}, [])
+    assert [visits_of(other, person.id)[0].diagnosis for person in (right, WANG)] == ["ad", None]
 
 
 def test_another_person_with_an_erased_id_is_a_conflict_until_registered(study, other, move):
@@ -155,3 +168,124 @@ def test_another_person_with_an_erased_id_is_a_conflict_until_registered(study, 
     assert "was erased here" in move().conflicts[0]
     save_participant(other, Participant(WANG.code, WANG.name))
     assert move().added["visits"] == 1
+
+
+def days(study, person=WANG):
+    visits = visits_of(study, person.id)
+    return [(visit.day - visits[0].day).days for visit in visits]
+
+
+@pytest.mark.parametrize("choice", [NAMED, Choice()])
+def test_a_correction_arrives_as_a_correction(study, other, move, choice):
+    visit = seen(study, WANG)
+    set_diagnosis(study, visit.id, "mci")
+    move(choice)
+    correct(study, WANG.id, visit.id, {"diagnosis": "ad", "a_time": "61"}, "Misread")
+    merged = move(choice)
+    assert (merged.added, merged.conflicts) == ({"corrections": 2}, [])
+    assert blocks_of(other, visit.id)[0].typed.completion_s == 61
+    line = next(line for line in history_of(other, WANG.id) if line.new_value == "ad")
+    assert (line.old_value, line.reason) == ("mci", "Misread" if choice.identified else "")
+
+
+def test_a_choice_between_two_values_reaches_the_other_desk(study, other, move, tmp_path):
+    visit = seen(study, WANG)
+    move()
+    set_diagnosis(study, visit.id, "mci")
+    set_diagnosis(other, visit.id, "ad")
+    move()
+    assert brief.validity(visit_result(other, visit.id)).heading.startswith("Check first")
+    (listed,) = result("disagreements", "--study", other.access.folder)["disagreements"]
+    keys = {value["value"]: value["key"] for value in listed["values"]}
+    assert (listed["field"], sorted(keys)) == ("diagnosis", ["ad", "mci"])
+    assert (
+        result("disagreements", "--study", other.access.folder, "--choose", keys["ad"])["disagreements"] == []
+    )
+    key = write_bundle(other, NAMED, tmp_path / "back").key
+    assert merge_bundle(study, tmp_path / "back", key).conflicts == []
+    assert visits_of(study, WANG.id)[0].diagnosis == "ad"
+
+
+@pytest.mark.parametrize("choice", [NAMED, Choice()])
+@pytest.mark.parametrize("is_late", [False, True])
+def test_a_withdrawal_arrives_in_a_bundle_without_the_person_in_either_order(
+    study, other, tmp_path, choice, is_late
+):
+    seen(study, WANG)
+    bundles = [(tmp_path / "1", write_bundle(study, choice, tmp_path / "1").key)]
+    save_participant(study, WANG.with_consent(False))
+    bundles.append((tmp_path / "2", export(study, Request("bundle", choice), tmp_path / "2").key))
+    for bundle in bundles[::-1] if is_late else bundles:
+        merge_bundle(other, *bundle)
+    assert [person.research_consent for person in list_participants(other)] == [False]
+
+
+def test_an_erasure_reaches_another_site_and_leaves_a_visit_that_had_moved_away(study, other, move):
+    right = replace(WANG, code="P2", id="right", pseudonym="P2222222222")
+    misfiled, _ = seen(study, WANG), seen(study, WANG, "2025-05-06")
+    seen(study, right, "2023-05-06")
+    move(Choice())
+    move_visit(study, misfiled.id, right.id)
+    erase_participant(study, WANG)
+    assert move(Choice()).erased_here == [WANG.pseudonym]
+    assert [person.code for person in list_participants(other)] == [right.pseudonym]
+    assert days(other, right) == [0, 366]
+
+
+def test_a_new_person_may_take_an_erased_id_at_both_desks(study, other, move):
+    seen(study, WANG)
+    move(everyone=True)
+    erase_participant(study, WANG)
+    newcomer = Participant(WANG.code, WANG.name, WANG.born)
+    seen(study, newcomer)
+    merged = move(everyone=True)
+    assert (merged.erased_here, merged.conflicts) == ([WANG.code], [])
+    assert list_participants(other) == [newcomer]
+
+
+def test_a_withdrawn_visit_leaves_another_site_too(study, other, move):
+    wrong, kept = seen(study, WANG), seen(study, WANG, "2025-05-06")
+    move(Choice())
+    withdraw_visit(study, wrong.id, "Someone else's sheet")
+    move(Choice())
+    assert [visit.id for visit in visits_of(other, WANG.id)] == [kept.id]
+
+
+@pytest.mark.parametrize("later", [Choice(), Choice(end=date(2020, 1, 1))])
+def test_a_second_default_bundle_keeps_the_timeline_when_an_older_visit_is_added(study, other, move, later):
+    seen(study, WANG)
+    move(Choice())
+    seen(study, WANG, "2019-05-06")
+    assert move(later).conflicts == []
+    assert days(other) == [0, (date(2024, 5, 6) - date(2019, 5, 6)).days]
+    assert list_participants(other)[0].age_years(visits_of(other, WANG.id)[0].day) == 68
+
+
+def test_the_only_visits_corrected_date_corrects_the_age_at_another_site(study, other, move):
+    visit = seen(study, WANG, "2014-05-06")
+    move(Choice())
+    correct(study, WANG.id, visit.id, {"date": "2024-05-06"}, "A slip")
+    seen(study, WANG, "2025-05-06")
+    assert move(Choice()).conflicts == []
+    assert days(other) == [0, 365]
+    assert list_participants(other)[0].age_years(visits_of(other, WANG.id)[0].day) == 73
+
+
+def test_two_records_that_are_joined_become_one_timeline_at_another_site(study, other, move):
+    twice = replace(WANG, code="P2", id="twice", pseudonym="P2222222222")
+    seen(study, WANG), seen(study, twice, "2022-05-06")
+    move(Choice())
+    join_participants(study, twice, WANG, "Registered twice")
+    assert move(Choice()).conflicts == []
+    assert [person.code for person in list_participants(other)] == [WANG.pseudonym]
+    assert days(other) == [0, 731]
+
+
+def test_two_people_may_exchange_their_ids(study, other, move):
+    second = Participant("P2", research_consent=True)
+    seen(study, WANG), seen(study, second)
+    move()
+    for person, code in ((WANG, "spare"), (second, WANG.code), (WANG, "P2")):
+        correct(study, person.id, None, {"id": code}, "Mixed up")
+    assert move().conflicts == []
+    assert find_participant(other, "P2").name == WANG.name

@@ -2,6 +2,7 @@
 
 import random
 import shutil
+import uuid
 from contextlib import ExitStack, suppress
 from datetime import date
 
@@ -104,6 +105,13 @@ class Clinic:
 def run(empty, folder, seed, steps=70):
     rng = random.Random(seed)
     with ExitStack() as stack:
+        # Ids and times break ties, so they are seeded too. The desks' clocks run at random.
+        patch, chance = stack.enter_context(pytest.MonkeyPatch.context()), random.Random(seed)
+        patch.setattr("uuid.uuid4", lambda: uuid.UUID(int=chance.getrandbits(128)))
+        patch.setattr("secrets.token_hex", lambda count: chance.randbytes(count).hex())
+        patch.setattr(
+            "trailpen.app.study.records.now", lambda: f"2024-01-{chance.randint(10, 28)}T09:00:00+00:00"
+        )
         copies = [shutil.copytree(empty.folder, folder / f"desk-{at}") for at in range(3)]
         desks = [stack.enter_context(Study(Access(copy, empty.user, empty.key))) for copy in copies]
         for desk in desks:
@@ -115,6 +123,8 @@ def run(empty, folder, seed, steps=70):
                 clinic.merge(rng.randrange(3), clinic.write(rng.choice(desks)))
             if clinic.bundles and rng.random() < 0.2:
                 clinic.merge(rng.randrange(3), rng.choice(clinic.bundles))
+        for bundle in rng.sample(clinic.bundles, len(clinic.bundles)):
+            clinic.merge(rng.randrange(3), bundle)
         clinic.exchange_all()
         disputes = [sorted(key for one in open_disagreements(desk) for key in _rivals(one)) for desk in desks]
         assert disputes[0] == disputes[1] == disputes[2]

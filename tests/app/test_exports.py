@@ -31,6 +31,7 @@ from trailpen.app.operations.reviews import Reviewing
 from trailpen.app.recording.pens import ON_PAGE
 from trailpen.app.study import blocks, visits
 from trailpen.app.study.assessment import Assessment
+from trailpen.app.study.labels import confirm_labels
 from trailpen.app.study.log import log_entries
 from trailpen.app.study.participants import Participant, find_participant, save_participant
 from trailpen.app.study.study import Access, Study, create_study
@@ -103,6 +104,7 @@ def _built(tmp_path_factory):
         visits.set_assessment(study, third.id, Assessment().changed(group=MARKUP, medications=[]))
         _type(study, visits.add_visit(study, refusing.id, "2022-07-01T10:00:00+00:00"), "A", 33)
         study.db.run("UPDATE visits SET examiner = 'Zebulon'")
+        confirm_labels(study, [FORMULA, MARKUP, *SCORES])
     return access
 
 

@@ -27,7 +27,7 @@ class VisitDialog(Dialog):
         self._study, self._participant_id, self._visit = study, participant_id, visit
         self.day = QLineEdit(str(visit.day) if visit else "", placeholderText=self.tr("As in 2024-03-27"))
         self.reason = reason_field(self)
-        #: For each row: its part, its block's place in the visit if it has one, and its fields as first shown.
+        #: For each row: its part, its block's place in the visit if any, and its fields as first shown.
         self._rows: list[tuple[str, int | None, dict[str, str]]] = []
         self.lines: list[dict[str, QLineEdit]] = []
         self._grid = QGridLayout()

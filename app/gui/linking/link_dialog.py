@@ -21,8 +21,8 @@ class LinkDialog(Dialog):
             self.folder.line.setText(link.folder)
             self.key.setText(link.key)
         advice = self.tr(
-            "Linked desks share every participant, with names and notes, as encrypted bundles in that folder. "
-            "The first desk gets a key, which you type once at each of the others."
+            "Linked desks share every participant, with names and notes, as encrypted bundles in that "
+            "folder. The first desk gets a key, which you type once at each of the others."
         )
         fields = form((self.tr("Shared &folder"), self.folder), (self.tr("&Key"), self.key))
         self.arrange(label(advice), fields, action=self.tr("Link"))
