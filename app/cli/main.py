@@ -7,7 +7,9 @@ def main() -> None:
     # The reader and worker processes import this module too, and need none of the rest.
     from trailpen.app.cli.commands import app
     from trailpen.app.errors import USER_ERRORS
+    from trailpen.app.files.drafts import remove_abandoned_drafts
 
+    remove_abandoned_drafts()
     try:
         try:
             app()

@@ -51,14 +51,15 @@ def train(
         raise InputError("--match takes COLUMN=FEATURE, as in TMTB=b_completion_s.")
     from trailpen.analysis.screen.model_file import model_bytes
     from trailpen.analysis.screen.table_cohort import Roles
-    from trailpen.app.files.disk import check_folder, check_writable, write_whole
+    from trailpen.app.exports.output import check_report_folder
+    from trailpen.app.files.destinations import check_output, write_output
     from trailpen.app.operations import training
     from trailpen.app.operations.models import write_model_file
 
     if out:
-        check_writable(out, overwrite)
+        check_output(out, overwrite, [table])
     if report:
-        check_folder(report, overwrite)
+        check_report_folder(report, overwrite)
     matches = {column: name for column, _, name in (pair.rpartition("=") for pair in match or ())}
     roles, analyses = Roles(label or "", person, ignore or (), control, matches), report is not None
     with open_study(folder) if folder else nullcontext() as study, terminal.shown_progress() as progress:
@@ -72,11 +73,11 @@ def train(
         if report:
             from trailpen.app.operations.reports import write_model_report
 
-            write_model_report(report, card, done.findings, progress, overwrite)
+            write_model_report(report, card, done.findings, progress, overwrite, [table])
         if out and study:
             write_model_file(study, card, out, overwrite)
         elif out:
-            write_whole(out, model_bytes(done.trained.model), overwrite)
+            write_output(out, model_bytes(done.trained.model), overwrite)
     if why := card.why_unusable(card.test or "", True):
         tell(f"The model is validated, but cannot screen visits, because {why}.")
     notes = {name: value for name, value in vars(done).items() if name not in ("trained", "findings")}
@@ -92,11 +93,14 @@ def models(
     overwrite: OverwriteOption = False,
 ) -> None:
     """List a study's models, after any changes given."""
+    from trailpen.app.files.destinations import check_output
     from trailpen.app.operations.models import add_model_file, find_model, write_model_file
     from trailpen.app.study.models import model_cards, remove_model
 
     if bool(share) != bool(out):
         raise InputError("--share and --out go together. Give both.")
+    if out:
+        check_output(out, overwrite, [load])
     with open_study(folder) as study:
         if load:
             add_model_file(study, load)

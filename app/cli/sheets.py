@@ -34,14 +34,14 @@ def sheets(
 ) -> None:
     """Write a test's four sheets and their cover page as a PDF to print."""
     from trailpen.analysis.trail.catalogue import built_in_sheets
-    from trailpen.app.files.disk import write_whole
+    from trailpen.app.files.destinations import write_output
     from trailpen.app.files.sheets import find_sheet
     from trailpen.app.render.pdf import sheets_pdf
     from trailpen.app.study.settings import Settings
 
     checked = replace(Settings.of(test.lower()), paper=paper.capitalize())
     chosen = [find_sheet(name) for name in names] if names else built_in_sheets(checked.test, form)
-    write_whole(out, sheets_pdf(chosen, checked.paper), overwrite)
+    write_output(out, sheets_pdf(chosen, checked.paper), overwrite, [Path(name) for name in names or ()])
     tell(f"Print {out} on {checked.paper} at actual size (100%), on one side. Its ruler must measure 100 mm.")
 
 
@@ -53,8 +53,10 @@ def new_form(
 ) -> None:
     """Generate an alternate form of a sheet."""
     from trailpen.analysis.trail import forms
+    from trailpen.app.files.destinations import check_output
     from trailpen.app.files.sheets import find_sheet, write_sheet
 
+    check_output(out, overwrite, [Path(sheet_name)])
     sheet = find_sheet(sheet_name)
     form = forms.new_form(sheet, f"{sheet.name}-seed{seed}", seed)
     write_sheet(out, form, overwrite)
@@ -74,7 +76,7 @@ def teach(
     """Make a sheet file from your own paper form, by tapping its targets."""
     from trailpen.analysis.trail.catalogue import ROLES
     from trailpen.analysis.trail.teaching import planned_targets, taught_sheet
-    from trailpen.app.files.disk import check_writable
+    from trailpen.app.files.destinations import check_output, source_file
     from trailpen.app.files.sheets import write_sheet
     from trailpen.app.recording.pens import open_pen
     from trailpen.app.recording.teacher import Teacher
@@ -82,7 +84,7 @@ def teach(
 
     if role not in ROLES:
         raise InputError(f"No role is named {role!r}. Choose one of: {', '.join(ROLES)}.")
-    check_writable(out, overwrite)
+    check_output(out, overwrite, [source_file(source)])
     with open_study(folder) as study:
         usual = sheets_to_give(study)[ROLES.index(role)]
         planned = planned_targets(usual.test, usual.part, targets or len(usual.route), radius_mm)

@@ -29,14 +29,15 @@ def stats(
     if not (suggest or (plan_file and (out or freeze))):
         raise InputError("Give --plan PLAN.json and --out DIR. To get a plan to start from, give --suggest.")
     from trailpen.analysis.statistics.plan import parse_plan
-    from trailpen.app.files.disk import check_folder, read_text
+    from trailpen.app.exports.output import check_report_folder
+    from trailpen.app.files.disk import MAX_JSON_MB, read_text
     from trailpen.app.operations import statistics
 
     if out:
-        check_folder(out, overwrite)
+        check_report_folder(out, overwrite)
     with naming(plan_file):
         wanted = json.dumps({"methods": (suggest or "").lower().replace(",", " ").split()})
-        plan = parse_plan(read_text(plan_file) if plan_file and not suggest else wanted)
+        plan = parse_plan(read_text(plan_file, MAX_JSON_MB) if plan_file and not suggest else wanted)
     with open_study(folder) if folder else nullcontext() as study, shown_progress() as progress:
         if suggest:
             print(
@@ -49,7 +50,7 @@ def stats(
             from trailpen.app.operations.reports import write_statistics
 
             outcome = statistics.run_plan(study, table, plan, draws, progress)
-            write_statistics(out, outcome, progress, overwrite)
+            write_statistics(out, outcome, progress, overwrite, [table, draws], plan_file)
             said = {
                 "tables": [*outcome.tables],
                 "findings": [finding.sentence for finding in outcome.findings],

@@ -56,7 +56,7 @@ def capture(
     overwrite: OverwriteOption = False,
 ) -> None:
     """Record a HID device's raw reports as a .hid file."""
-    from trailpen.app.files.disk import check_writable, write_whole
+    from trailpen.app.files.destinations import check_output, source_file, write_output
     from trailpen.app.operations.capture import capture as record_reports
     from trailpen.drivers.hid.hid_file import format_recording
 
@@ -65,9 +65,9 @@ def capture(
             f"Capturing {name}. Hover, draw to each corner, then press from lightly to hard. Ctrl+C ends it."
         )
 
-    check_writable(out, overwrite)
+    check_output(out, overwrite, [source_file(source)])
     recording = record_reports(source, seconds, instruct)
-    write_whole(out, format_recording(recording).encode(), overwrite)
+    write_output(out, format_recording(recording).encode(), overwrite)
     print_json({"file": str(out), "reports": len(recording.reports)})
     if not recording.reports:
         tell("The device sent nothing. Try another of the tablet's interfaces.")

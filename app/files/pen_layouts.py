@@ -42,7 +42,7 @@ _SVC = "x,y,time,contact,-,-,pressure"
 _UCI_SPIRAL = "x,y,-,pressure,-,time,-"
 _DELIMITERS = ";\t|, "
 _MOST_TITLE_ROWS = 50
-_NUMBER = re.compile(r"\s*[+\-\N{MINUS SIGN}]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?\s*")
+_NUMBER = re.compile(r"\s*[+\-\N{MINUS SIGN}]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?\s*")
 
 
 @dataclass(frozen=True)

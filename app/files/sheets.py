@@ -7,11 +7,12 @@ from pydantic import ValidationError
 from trailpen.analysis.trail.catalogue import all_names, built_in_sheet
 from trailpen.analysis.trail.sheet import Sheet
 from trailpen.app.errors import InputError
-from trailpen.app.files.disk import read_text, write_whole
+from trailpen.app.files.destinations import write_output
+from trailpen.app.files.disk import MAX_JSON_MB, read_text
 
 
 def write_sheet(path: Path, sheet: Sheet, replace: bool = False) -> None:
-    write_whole(path, f"{sheet.model_dump_json(indent=1)}\n".encode(), replace)
+    write_output(path, f"{sheet.model_dump_json(indent=1)}\n".encode(), replace)
 
 
 def find_sheet(name_or_path: str) -> Sheet:
@@ -24,7 +25,7 @@ def find_sheet(name_or_path: str) -> Sheet:
             f"No sheet or file is named {path}. Give a sheet file, or one of: {', '.join(all_names())}."
         )
     try:
-        return Sheet.model_validate_json(read_text(path))
+        return Sheet.model_validate_json(read_text(path, MAX_JSON_MB))
     except ValidationError as error:
         first = error.errors()[0]
         place = ".".join(map(str, first["loc"]))

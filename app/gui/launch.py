@@ -8,12 +8,14 @@ from PySide6.QtWidgets import QApplication, QMessageBox
 
 from trailpen.app.error_log import log_error
 from trailpen.app.errors import USER_ERRORS
+from trailpen.app.files.drafts import remove_abandoned_drafts
 from trailpen.app.gui.theme import apply_theme
 from trailpen.app.gui.widgets import message
 from trailpen.app.gui.window import MainWindow
 
 
 def run_window(prepare: Callable[[MainWindow], None] = lambda window: None) -> None:
+    remove_abandoned_drafts()
     application = QApplication(["trailpen"])
     apply_theme(application)
     window = MainWindow()

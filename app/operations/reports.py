@@ -10,6 +10,7 @@ from trailpen.analysis.screen.card_findings import card_findings
 from trailpen.analysis.screen.model import Card
 from trailpen.app.exports.codebook import versions
 from trailpen.app.exports.output import MANIFEST, Place, json_bytes, output_to
+from trailpen.app.files.destinations import Inputs, is_among
 from trailpen.app.files.spreadsheets import as_text
 from trailpen.app.notice import SIMULATED
 from trailpen.app.operations.models import forest_text, model_title
@@ -19,17 +20,25 @@ from trailpen.app.render.report import report_files
 
 
 def write_statistics(
-    folder: Path, outcome: Outcome, progress: Progress = quiet, replace: bool = False
+    folder: Path,
+    outcome: Outcome,
+    progress: Progress = quiet,
+    replace: bool = False,
+    tables: Inputs = (),
+    plan_file: Path | None = None,
 ) -> None:
+    """Write a run's report, tables and plan. The tables and the plan file that it read stay as they are."""
     plan = outcome.plan.to_json()
     files = report_files(outcome.plan.name or "Statistics", outcome.about, outcome.findings, plan, progress)
     files |= {f"{stem}.csv": _csv(table) for stem, table in outcome.tables.items()}
-    _write(folder, files | {"plan.json": plan.encode()}, replace)
+    if not is_among(folder / "plan.json", [plan_file]):
+        files["plan.json"] = plan.encode()
+    _write(folder, files, replace, [*tables, plan_file])
 
 
-def _write(folder: Path, files: dict[str, bytes], replace: bool) -> None:
+def _write(folder: Path, files: dict[str, bytes], replace: bool, inputs: Inputs) -> None:
     """With a list of its files, by which a later report in its place clears it away."""
-    with output_to(Place(folder), replace) as output:
+    with output_to(Place(folder), replace, inputs) as output:
         for name, data in files.items():
             output.write(name, data)
         output.write(MANIFEST, json_bytes({"versions": versions(), "files": [*files]}))
@@ -46,9 +55,14 @@ def _csv(table: pd.DataFrame) -> bytes:
 
 
 def write_model_report(
-    folder: Path, card: Card, analyses: Sequence[Finding], progress: Progress = quiet, replace: bool = False
+    folder: Path,
+    card: Card,
+    analyses: Sequence[Finding],
+    progress: Progress = quiet,
+    replace: bool = False,
+    inputs: Inputs = (),
 ) -> None:
     first, *others = card.forests
     findings = [*card_findings(first), *analyses, *(card_findings(forest)[0] for forest in others)]
     about = f"{SIMULATED}. " * card.simulated + forest_text(card, first)
-    _write(folder, report_files(model_title(card), about, findings, progress=progress), replace)
+    _write(folder, report_files(model_title(card), about, findings, progress=progress), replace, inputs)

@@ -9,7 +9,8 @@ from PySide6.QtWidgets import QTabWidget, QWidget
 from trailpen.analysis.statistics.norm import Norm
 from trailpen.analysis.statistics.plan import Method, Plan, parse_plan
 from trailpen.app.errors import USER_ERRORS, naming
-from trailpen.app.files.disk import read_text, write_whole
+from trailpen.app.files.destinations import write_output
+from trailpen.app.files.disk import MAX_JSON_MB, read_text
 from trailpen.app.gui.file_dialogs import file_to_read, file_to_write, folder_to_make, table_to_read
 from trailpen.app.gui.findings import FindingsView
 from trailpen.app.gui.jobs import Jobs, JobView
@@ -135,7 +136,7 @@ class StatisticsTab(QWidget):
     def _load_plan(self) -> None:
         if path := file_to_read(self, _PLANS):
             with naming(path):
-                plan = parse_plan(read_text(path))
+                plan = parse_plan(read_text(path, MAX_JSON_MB))
             self.method.setCurrentIndex(
                 next((at for at, m in enumerate(_METHODS) if plan.methods[0] in m), 0)
             )
@@ -144,7 +145,7 @@ class StatisticsTab(QWidget):
 
     def _save_plan(self) -> None:
         if (plan := self._plan()) and (path := file_to_write(self, "plan.json", _PLANS)):
-            write_whole(path, plan.to_json().encode(), replace=True)
+            write_output(path, plan.to_json().encode(), replace=True, inputs=[self._path])
 
     def _save_report(self) -> None:
         if self.outcome and (folder := folder_to_make(self, "statistics")):
