@@ -12,6 +12,10 @@ from trailpen.analysis.trail.trace import Floats
 Integers = NDArray[np.int64]
 TREES = 100
 _FEW_FEATURES = 12
+#: They keep any trained model small enough to load again. Only tens of thousands of rows reach them.
+MOST_LEAVES, MOST_DEPTH = 7_500, 1_000
+#: The most nodes that a loaded tree may have: one leaf for each row of the largest table.
+_MOST_NODES = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -63,23 +67,43 @@ class Forest:
 
     def is_sound(self, features: int, classes: int) -> bool:
         """Whether every walk from a root ends at a leaf of its own tree. A file may hold anything."""
-        count = len(self.left)
+        count = self.left.size
         kinds = [(array.dtype.kind, array.shape) for array in vars(self).values()][1:]
         if kinds != [(kind, (count,)) for kind in "iiifbf"] + [("f", (count, classes))]:
             return False
-        inner = self.left >= 0
-        parents, children = np.tile(np.flatnonzero(inner), 2), np.append(self.left[inner], self.right[inner])
+        if self.roots.dtype.kind != "i" or self.roots.ndim != 1 or not 0 < len(self.roots) <= TREES:
+            return False
         return bool(
-            self.roots.dtype.kind == "i"
-            and self.roots[:1].tolist() == [0]
-            and (np.diff(self.roots) > 0).all()
-            and np.array_equal(np.sort(np.append(children, self.roots)), np.arange(count))
-            and (children > parents).all()
-            and np.array_equal(*np.searchsorted(self.roots, [parents, children], "right"))
-            and (self.right[~inner] == -1).all()
+            self.roots[0] == 0
+            and all(self._is_tree(root, end) for root, end in pairwise([*self.roots.tolist(), count]))
+            and self._is_shallow()
             and ((self.feature >= 0) & (self.feature < features) & (self.weight > 0)).all()
-            and np.allclose(self.shares.sum(axis=1), 1)
         )
+
+    def _is_tree(self, root: int, end: int) -> bool:
+        """Whether each node after the root has one parent, which comes before it, and its shares add to 1."""
+        if not (root < end <= len(self.left) and end - root <= _MOST_NODES):
+            return False
+        left, right = self.left[root:end], self.right[root:end]
+        inner = left >= 0
+        parents = np.tile(np.flatnonzero(inner) + root, 2)
+        children = np.append(left[inner], right[inner])
+        return bool(
+            np.array_equal(np.sort(children), np.arange(root + 1, end))
+            and (children > parents).all()
+            and (right[~inner] == -1).all()
+            and np.allclose(self.shares[root:end].sum(axis=1), 1)
+        )
+
+    def _is_shallow(self) -> bool:
+        """Whether no leaf lies deeper than the limit. SHAP's memory grows with the square of the depth."""
+        nodes = self.roots
+        for _ in range(MOST_DEPTH + 1):
+            inner = nodes[self.left[nodes] >= 0]
+            if not len(inner):
+                return True
+            nodes = np.append(self.left[inner], self.right[inner])
+        return False
 
 
 def grow_forest(table: Floats, classes: Integers, count: int, seed: int, trees: int = TREES) -> Forest:
@@ -91,8 +115,12 @@ def grow_forest(table: Floats, classes: Integers, count: int, seed: int, trees: 
     from sklearn.ensemble import RandomForestClassifier
 
     leaf = math.ceil(math.sqrt(len(table)) / 2) if table.shape[1] < _FEW_FEATURES else 1
+    # Any limit changes the order in which nodes are split, so none is given where it cannot be reached.
+    most_leaves = MOST_LEAVES if len(table) // leaf > MOST_LEAVES else None
     with config_context(skip_parameter_validation=True):
-        fitted = RandomForestClassifier(trees, min_samples_leaf=leaf, random_state=seed).fit(table, classes)
+        fitted = RandomForestClassifier(
+            trees, max_depth=MOST_DEPTH, min_samples_leaf=leaf, max_leaf_nodes=most_leaves, random_state=seed
+        ).fit(table, classes)
     grown = [estimator.tree_ for estimator in fitted.estimators_]
     sizes = [tree.node_count for tree in grown]
     roots = np.cumsum([0, *sizes[:-1]])

@@ -2,13 +2,15 @@
 
 import io
 import json
+import math
 import zipfile
 import zlib
-from collections.abc import Mapping
 from dataclasses import fields
+from tokenize import TokenError
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import BaseModel
 
 from trailpen.analysis.errors import AnalysisError
@@ -16,10 +18,30 @@ from trailpen.analysis.screen.calibration import Calibration
 from trailpen.analysis.screen.forest import Forest
 from trailpen.analysis.screen.model import Card, ForestCard, Model, Predictor
 from trailpen.analysis.screen.scope import Kind
+from trailpen.analysis.trail.definitions import ROLE_TITLES
 from trailpen.analysis.trail.template import KEY_POINTS
 
 MODEL_FORMAT = 2
 MAX_MODEL_MB = 500
+#: The card and the features' names. With 2,000 features they take about a tenth of this.
+_MOST_HEAD_BYTES = 1_000_000
+#: How many times its file's size a model may unpack to. Trained ones stay well below.
+_MOST_PACKING = 100
+_NUMPYS_PACKINGS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
+_TYPES = ("bool", "uint8", "int32", "int64", "float32", "float64")
+#: What the zip, NumPy and JSON readers raise for a file that they cannot read.
+_DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    TokenError,
+    EOFError,
+    KeyError,
+    MemoryError,
+    OverflowError,
+    RuntimeError,
+    TypeError,
+    ValueError,
+)
 _DAMAGED = "The model file is damaged, or is no Trailpen model. Save it again where it was trained."
 
 
@@ -46,36 +68,60 @@ def model_bytes(model: Model) -> bytes:
 
 
 def parse_model(data: bytes) -> Model:
+    """Read a stored model. Sizes are checked before anything is unpacked."""
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            if sum(part.file_size for part in archive.infolist()) > MAX_MODEL_MB * 1_000_000:
-                raise AnalysisError(f"The model unpacks to more than {MAX_MODEL_MB} MB. Train a smaller one.")
-        with np.load(io.BytesIO(data), allow_pickle=False) as arrays:
-            stated = json.loads(arrays["head"].tobytes())
+            _check_sizes(archive, len(data))
+            stated = json.loads(_array(archive, "head").tobytes())
             if stated["format"] > MODEL_FORMAT:
                 raise AnalysisError("The model was made by a newer Trailpen. Update this one to use it.")
             head = _Head.model_validate(stated)
-            predictors = {card.scope.kind: _predictor(head, card, arrays) for card in head.card.forests}
-    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, MemoryError, TypeError, ValueError) as error:
+            cards = {card.scope.kind: card for card in head.card.forests}
+            if not cards or len(cards) < len(head.card.forests):
+                raise AnalysisError(_DAMAGED)
+            predictors = {kind: _predictor(head, card, archive) for kind, card in cards.items()}
+    except _DAMAGE as error:
         raise AnalysisError(_DAMAGED) from error
-    if not predictors:
-        raise AnalysisError(_DAMAGED)
     return Model(head.card, predictors)
 
 
-def _predictor(head: _Head, card: ForestCard, arrays: Mapping[str, Any]) -> Predictor:
-    kind = card.scope.kind
-    names, calibration, usual = (
-        head.names[kind],
-        head.calibrations[kind],
-        arrays[f"{kind}.usual"].astype(float),
-    )
-    forest = Forest(**{field.name: arrays[f"{kind}.{field.name}"] for field in fields(Forest)})
-    templates = {r: arrays[f"{kind}.{r}"].astype(float) for r in card.scope.sheets if f"{kind}.{r}" in arrays}
+def _check_sizes(archive: zipfile.ZipFile, packed_bytes: int) -> None:
+    unpacked_bytes = sum(part.file_size for part in archive.infolist())
+    if unpacked_bytes > MAX_MODEL_MB * 1_000_000:
+        raise AnalysisError(f"The model unpacks to more than {MAX_MODEL_MB} MB. Train a smaller one.")
+    if (
+        unpacked_bytes > _MOST_PACKING * packed_bytes
+        or archive.getinfo("head.npy").file_size > _MOST_HEAD_BYTES
+    ):
+        raise AnalysisError(_DAMAGED)
+    if any(part.compress_type not in _NUMPYS_PACKINGS for part in archive.infolist()):
+        raise AnalysisError(_DAMAGED)
+
+
+def _array(archive: zipfile.ZipFile, name: str) -> NDArray[Any]:
+    """One array, if it has a type that we write and just the size that its part of the archive has."""
+    part = archive.getinfo(f"{name}.npy")
+    with archive.open(part) as file:
+        if np.lib.format.read_magic(file) != (1, 0):
+            raise AnalysisError(_DAMAGED)
+        shape, _, dtype = np.lib.format.read_array_header_1_0(file)
+        if dtype.name not in _TYPES or file.tell() + math.prod(shape) * dtype.itemsize != part.file_size:
+            raise AnalysisError(_DAMAGED)
+        file.seek(0)
+        return np.lib.format.read_array(file, allow_pickle=False)
+
+
+def _predictor(head: _Head, card: ForestCard, archive: zipfile.ZipFile) -> Predictor:
+    kind, stored = card.scope.kind, set(archive.namelist())
+    names, calibration, usual = head.names[kind], head.calibrations[kind], _array(archive, f"{kind}.usual")
+    forest = Forest(**{field.name: _array(archive, f"{kind}.{field.name}") for field in fields(Forest)})
+    roles = [role for role in ROLE_TITLES if role in card.scope.sheets and f"{kind}.{role}.npy" in stored]
+    templates = {role: _array(archive, f"{kind}.{role}") for role in roles}
     if not (
         forest.is_sound(len(names), len(card.people))
         and (len(calibration.mix), usual.shape) == (len(card.people), (len(names),))
         and all(points.shape == (KEY_POINTS, 2) for points in templates.values())
     ):
         raise AnalysisError(_DAMAGED)
-    return Predictor(names, usual, templates, forest, calibration)
+    templates = {role: points.astype(float) for role, points in templates.items()}
+    return Predictor(names, usual.astype(float), templates, forest, calibration)

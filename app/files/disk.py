@@ -12,12 +12,12 @@ from trailpen.app.files.drafts import new_draft, remove_drafts_in
 from trailpen.app.files.syncing import sync_file, sync_folder, sync_tree
 
 MAX_FILE_MB = 100
-#: For a sheet or a plan. A real one takes a few kilobytes, and JSON grows a hundredfold when it is checked.
-MAX_JSON_MB = 1
+#: For a sheet or a plan. A real one takes a few kilobytes, and JSON grows a thousandfold if it is all wrong.
+MAX_JSON_MB = 0.25
 
 
-def read_bytes(path: Path, most_mb: int = MAX_FILE_MB) -> bytes:
-    most = most_mb * 1_000_000
+def read_bytes(path: Path, most_mb: float = MAX_FILE_MB) -> bytes:
+    most = round(most_mb * 1_000_000)
     too_large = InputError(f"{path} is larger than {most_mb} MB. Split it, or leave out what is not needed.")
     try:
         if path.stat().st_size > most:
@@ -31,7 +31,7 @@ def read_bytes(path: Path, most_mb: int = MAX_FILE_MB) -> bytes:
     return data
 
 
-def read_text(path: Path, most_mb: int = MAX_FILE_MB) -> str:
+def read_text(path: Path, most_mb: float = MAX_FILE_MB) -> str:
     """A UTF-8 file's text, with every line ending as a line feed."""
     try:
         return io.TextIOWrapper(io.BytesIO(read_bytes(path, most_mb)), encoding="utf-8-sig").read()

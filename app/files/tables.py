@@ -6,17 +6,22 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import islice, zip_longest
 from pathlib import Path
 
 import pandas as pd
 
 from trailpen.analysis.table import key_of
 from trailpen.app.errors import InputError
-from trailpen.app.files.disk import read_text
+from trailpen.app.files.encodings import read_table_text
 
 MAX_ROWS, MAX_COLUMNS, MAX_CELLS = 500_000, 2_000, 10_000_000
+#: A workbook stores a text once, however many cells show it.
+_MOST_CHARACTERS = 100_000_000
+#: The analyses give each cell of a column the room of its longest. These bound that room, in characters.
+_MOST_COLUMN_ROOM, _MOST_TABLE_ROOM = 50_000_000, 500_000_000
 _MOST_TITLE_ROWS = 50
+_COMMENT = re.compile(r"#(\s|$)")
 _NUMBER_OR_DATE = re.compile(r"[\d\s.,:/+\-\N{MINUS SIGN}]*(e[+-]?\d+)?", re.IGNORECASE)
 #: By decimal mark, numbers that can be read with that mark. Some, such as 1,234, can be read with either.
 _WRITTEN_WITH = {
@@ -40,7 +45,7 @@ def read_table(path: Path) -> pd.DataFrame:
 
         rows, delimiter = _filled(path, workbook_rows(path)), ""
     else:
-        text = read_text(path)
+        text = read_table_text(path)
         delimiter = max("\t;|,", key=lambda mark: _header(_opening(text, mark))[1])
         rows = _filled(path, _text_rows(path, text, delimiter))
     at, _ = _header([cells for _, cells in rows[:_MOST_TITLE_ROWS]])
@@ -53,8 +58,11 @@ def read_table(path: Path) -> pd.DataFrame:
                 f"{path}, row {number}: it has {len(cells)} values under {len(header)} column names. "
                 f"Name every column, and put quotes around any value that holds a {delimiter!r}."
             )
-    width = min(max(len(cells) for _, cells in rows[at:]), MAX_COLUMNS)
-    padded = [(cells + [""] * (width - len(cells)))[:width] for _, cells in body]
+    width = max(len(cells) for _, cells in rows[at:])
+    if len(body) * width > MAX_CELLS:
+        raise _too_large(path)
+    _check_room(path, body)
+    padded = [cells + [""] * (width - len(cells)) for _, cells in body]
     table = pd.DataFrame(padded, [number for number, _ in body], range(width), dtype=object)
     return _with_decimal_points(_named(path, table, header), "," if delimiter == ";" else None)
 
@@ -84,25 +92,55 @@ def _text_rows(path: Path, text: str, delimiter: str) -> Iterator[Row]:
 
 def _filled(path: Path, rows: Iterable[Row]) -> list[Row]:
     """Without empty rows and comments, and within the limits."""
-    kept, count = [], 0
+    kept: list[Row] = []
+    cell_count = characters = 0
     for number, raw in rows:
-        cells = [unicodedata.normalize("NFC", cell.strip()) for cell in raw]
-        if not any(cells) or (re.match(r"#(\s|$)", cells[0]) and not any(cells[1:])):
+        if not any(raw):
             continue
-        kept.append((number, cells))
-        count += len(cells)
-        if len(kept) > MAX_ROWS or any(cells[MAX_COLUMNS:]) or count > MAX_CELLS:
+        cell_count += len(raw)
+        characters += sum(map(len, raw))
+        if len(kept) >= MAX_ROWS or cell_count > MAX_CELLS:
+            raise _too_large(path)
+        if characters > _MOST_CHARACTERS:
             raise InputError(
-                f"{path} is too large. A table may have {MAX_ROWS:,} rows, {MAX_COLUMNS:,} columns and "
-                f"{MAX_CELLS:,} cells. Leave out what is not needed."
+                f"{path} holds more than {_MOST_CHARACTERS:,} characters. Leave out its longest texts."
             )
+        cells = [cell and unicodedata.normalize("NFC", cell.strip()) for cell in raw]
+        if not any(cells) or (_COMMENT.match(cells[0]) and not any(cells[1:])):
+            continue
+        if any(cells[MAX_COLUMNS:]):
+            raise InputError(
+                f"{path}, row {number}: it has a value beyond column {MAX_COLUMNS:,}, the last that a table "
+                "may have. Delete that value, or leave out columns that are not needed."
+            )
+        del cells[MAX_COLUMNS:]
+        kept.append((number, cells))
     return kept
+
+
+def _too_large(path: Path) -> InputError:
+    return InputError(
+        f"{path} is too large. A table may have {MAX_ROWS:,} rows, {MAX_COLUMNS:,} columns and "
+        f"{MAX_CELLS:,} cells, empty ones included. Leave out what is not needed."
+    )
+
+
+def _check_room(path: Path, body: list[Row]) -> None:
+    """Refuse a few very long cells in a long table, which would fill the memory when it is analysed."""
+    columns = zip_longest(*(cells for _, cells in body), fillvalue="")
+    longest = [max(map(len, column)) for column in columns]
+    if max(longest) * len(body) > _MOST_COLUMN_ROOM or sum(longest) * len(body) > _MOST_TABLE_ROOM:
+        number = next(number for number, cells in body if max(map(len, cells)) == max(longest))
+        raise InputError(
+            f"{path}, row {number}: a cell of {max(longest):,} characters is too long for a table of "
+            f"{len(body):,} rows. Shorten it, or leave out its column."
+        )
 
 
 def _named(path: Path, table: pd.DataFrame, header: list[str]) -> pd.DataFrame:
     """A column with values and no name is called by its place."""
     given = dict(enumerate(" ".join(name.split()) for name in header))
-    places = [at for at in range(table.shape[1]) if given.get(at) or any(table[at])]
+    places = [at for at in range(table.shape[1]) if given.get(at) or any(table[at].tolist())]
     names = [given.get(at) or f"column {at + 1}" for at in places]
     counts = Counter(key_of(name) or name for name in names)
     if repeated := [name for name in names if counts[key_of(name)] > 1]:
@@ -130,5 +168,7 @@ def _with_decimal_points(table: pd.DataFrame, usual_mark: str | None) -> pd.Data
         for mark, other in (",.", ".,"):
             for cell in fits[mark] if marks == {mark} else fits[mark] - fits[other]:
                 plain[cell] = re.sub(rf"[\s{other}]", "", cell).replace(",", ".")
-        table[name] = pd.Series([plain.get(cell, cell) for cell in table[name]], table.index, dtype=object)
+        if plain:
+            column = [plain.get(cell, cell) for cell in table[name].tolist()]
+            table[name] = pd.Series(column, table.index, dtype=object)
     return table

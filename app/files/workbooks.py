@@ -4,42 +4,91 @@ import io
 import re
 import warnings
 import zipfile
+import zlib
 from collections.abc import Iterator
-from contextlib import closing
 from datetime import datetime, time
 from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import ParseError
 
-import openpyxl
+from openpyxl.cell.read_only import EMPTY_CELL
+from openpyxl.reader.excel import ExcelReader
+from openpyxl.utils import get_column_letter
+from openpyxl.workbook import Workbook
 
 from trailpen.app.errors import InputError
-from trailpen.app.files.disk import MAX_FILE_MB, read_bytes
+from trailpen.app.files.disk import read_bytes
+from trailpen.app.files.workbook_limits import LimitedArchive
+
+#: Excel's own limits.
+_LAST_ROW, _LAST_COLUMN = 1_048_576, 16_384
+#: How many rows and cells the reader may step over, counting the gaps that it fills in.
+_MOST_STEPS = 20_000_000
+_STEPS_PER_ROW = 10
+#: What the zip and workbook libraries raise for a file that they cannot read.
+_DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    ParseError,
+    ArithmeticError,
+    EOFError,
+    LookupError,
+    OSError,
+    RuntimeError,
+    TypeError,
+    ValueError,
+)
 
 
 def workbook_rows(path: Path) -> Iterator[tuple[int, list[str]]]:
-    """Of the first sheet on show that holds anything."""
-    data = io.BytesIO(read_bytes(path))
+    """The rows that hold anything, with their numbers, of the first sheet on show that has any."""
+    data = read_bytes(path)
     try:
-        with zipfile.ZipFile(data) as archive:
-            if sum(part.file_size for part in archive.infolist()) > MAX_FILE_MB * 1_000_000:
-                raise InputError(f"{path} unpacks to more than {MAX_FILE_MB} MB. Save its table as CSV.")
         with (
             warnings.catch_warnings(action="ignore", category=UserWarning),  # of styles, which are not read
-            closing(openpyxl.load_workbook(data, read_only=True, data_only=True)) as book,
+            LimitedArchive(path, data) as archive,
         ):
-            for sheet in book.worksheets:
-                sheet.reset_dimensions()  # some programs state them wrongly
-                rows = ([_text(cell) for cell in cells] for cells in sheet.iter_rows())
-                filled = ((number, cells) for number, cells in enumerate(rows, 1) if any(cells))
-                if sheet.sheet_state == "visible" and (first := next(filled, None)):
-                    yield first
-                    yield from filled
-                    return
-    except (zipfile.BadZipFile, KeyError, OSError, ValueError, ParseError) as error:
+            reader = ExcelReader(io.BytesIO(data), read_only=True, data_only=True, keep_links=False)
+            reader.archive = archive
+            reader.read()
+            yield from _first_table(path, reader.wb)
+    except _DAMAGE as error:
         raise InputError(
             f"{path} is damaged, has a password, or is no Excel workbook. Save it again as .xlsx."
         ) from error
+
+
+def _first_table(path: Path, book: Workbook) -> Iterator[tuple[int, list[str]]]:
+    steps, found = 0, False
+    for sheet in book.worksheets:
+        if sheet.sheet_state != "visible":
+            continue
+        sheet.reset_dimensions()  # some programs state them wrongly
+        for number, cells in enumerate(sheet.iter_rows(), 1):
+            if number > _LAST_ROW or len(cells) > _LAST_COLUMN:
+                raise InputError(
+                    f"{path} has a cell beyond Excel's last row or column. Save its table as CSV."
+                )
+            steps += _STEPS_PER_ROW + len(cells)
+            if steps > _MOST_STEPS:
+                raise InputError(
+                    f"{path} is too large: its cells, with the empty ones, reach as far as "
+                    f"{get_column_letter(len(cells) or 1)}{number}. "
+                    "Copy its table into a new workbook, or save it as CSV."
+                )
+            if texts := _row_texts(cells):
+                found = True
+                yield number, texts
+        if found:
+            return
+
+
+def _row_texts(cells: tuple[Any, ...]) -> list[str]:
+    """Up to the last cell that holds anything."""
+    texts = ["" if cell is EMPTY_CELL else _text(cell) for cell in cells]
+    while texts and not texts[-1]:
+        texts.pop()
+    return texts
 
 
 def _text(cell: Any) -> str:
