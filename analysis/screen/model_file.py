@@ -23,8 +23,10 @@ from trailpen.analysis.trail.template import KEY_POINTS
 
 MODEL_FORMAT = 2
 MAX_MODEL_MB = 500
-#: The card and the features' names. With 2,000 features they take about a tenth of this.
+#: The card and the features' names. Those of a small model take 2 kB.
 _MOST_HEAD_BYTES = 1_000_000
+#: A card has a few hundred at most. Each faulty one takes kilobytes to describe.
+_MOST_HEAD_RECORDS = 10_000
 #: How many times its file's size a model may unpack to. Trained ones stay well below.
 _MOST_PACKING = 100
 _NUMPYS_PACKINGS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
@@ -72,7 +74,10 @@ def parse_model(data: bytes) -> Model:
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             _check_sizes(archive, len(data))
-            stated = json.loads(_array(archive, "head").tobytes())
+            text = _array(archive, "head").tobytes()
+            if text.count(b"{") > _MOST_HEAD_RECORDS:
+                raise AnalysisError(_DAMAGED)
+            stated = json.loads(text)
             if stated["format"] > MODEL_FORMAT:
                 raise AnalysisError("The model was made by a newer Trailpen. Update this one to use it.")
             head = _Head.model_validate(stated)

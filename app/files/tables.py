@@ -16,6 +16,8 @@ from trailpen.app.errors import InputError
 from trailpen.app.files.encodings import read_table_text
 
 MAX_ROWS, MAX_COLUMNS, MAX_CELLS = 500_000, 2_000, 10_000_000
+#: A table of more than a few cells must be in proportion to its file.
+_FEW_CELLS, _MOST_CELLS_PER_BYTE = 2_000_000, 5
 #: A workbook stores a text once, however many cells show it.
 _MOST_CHARACTERS = 100_000_000
 #: The analyses give each cell of a column the room of its longest. These bound that room, in characters.
@@ -59,8 +61,7 @@ def read_table(path: Path) -> pd.DataFrame:
                 f"Name every column, and put quotes around any value that holds a {delimiter!r}."
             )
     width = max(len(cells) for _, cells in rows[at:])
-    if len(body) * width > MAX_CELLS:
-        raise _too_large(path)
+    _check_padding(path, len(body), width)
     _check_room(path, body)
     padded = [cells + [""] * (width - len(cells)) for _, cells in body]
     table = pd.DataFrame(padded, [number for number, _ in body], range(width), dtype=object)
@@ -123,6 +124,17 @@ def _too_large(path: Path) -> InputError:
         f"{path} is too large. A table may have {MAX_ROWS:,} rows, {MAX_COLUMNS:,} columns and "
         f"{MAX_CELLS:,} cells, empty ones included. Leave out what is not needed."
     )
+
+
+def _check_padding(path: Path, height: int, width: int) -> None:
+    """Refuse a table that is too large, or far larger than its file, once its short rows are filled up."""
+    if height * width > MAX_CELLS:
+        raise _too_large(path)
+    if height * width > max(_FEW_CELLS, _MOST_CELLS_PER_BYTE * path.stat().st_size):
+        raise InputError(
+            f"{path} is too large for what it holds: {height:,} rows of {width:,} columns, nearly all empty. "
+            "Delete the columns that are not used."
+        )
 
 
 def _check_room(path: Path, body: list[Row]) -> None:
