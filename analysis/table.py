@@ -30,6 +30,8 @@ def key_of(name: object) -> str:
 
 def find_column(table: pd.DataFrame, *names: str) -> str | None:
     """The column that has the first of these names, however it is spelled."""
+    if names and names[0] in table.columns:  # the usual case, and far quicker in a wide table
+        return names[0]
     keys = {key_of(column): column for column in table.columns}
     found = (name if name in table.columns else keys.get(key_of(name)) for name in names)
     return next((column for column in found if column is not None), None)
