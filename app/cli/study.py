@@ -132,7 +132,7 @@ def results(
     overwrite: terminal.OverwriteOption = False,
 ) -> None:
     """Print a visit's scores, features, norms and screen."""
-    from trailpen.app.files.disk import write_whole
+    from trailpen.app.files.destinations import write_output
     from trailpen.app.operations.finding import find_visit
     from trailpen.app.operations.results import visit_result
 
@@ -141,7 +141,7 @@ def results(
         if pdf:
             from trailpen.app.render.result_page import result_pdf
 
-            write_whole(pdf, result_pdf(result, study.settings.paper), overwrite)
+            write_output(pdf, result_pdf(result, study.settings.paper), overwrite)
     terminal.print_result(result)
 
 

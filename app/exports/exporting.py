@@ -16,6 +16,7 @@ from trailpen.app.exports.pseudonymiser import Pseudonymiser
 from trailpen.app.exports.redcap import write_redcap
 from trailpen.app.exports.selection import Choice, Selection, select
 from trailpen.app.exports.traces import write_traces
+from trailpen.app.files.destinations import check_outside_studies
 from trailpen.app.progress import Progress, part_of, quiet
 from trailpen.app.study.log import log
 from trailpen.app.study.study import Study
@@ -69,7 +70,7 @@ class Summary:
 
 def preview(study: Study, request: Request, path: Path | None = None, progress: Progress = quiet) -> Summary:
     """Writes nothing. Without a path, the files have the names that they would have in a folder."""
-    place = _place(study, request, path) if path else Place(Path())
+    place = _place(request, path) if path else Place(Path())
     selection = _selection(study, request)
     if request.format == "bundle":
         counts = len(selection.people), len(selection.visits), selection.without_consent
@@ -84,7 +85,7 @@ def export(
     study: Study, request: Request, path: Path, replace: bool = False, progress: Progress = quiet
 ) -> Summary:
     """All or nothing, and never without its entries in the log."""
-    place, choice = _place(study, request, path), request.choice
+    place, choice = _place(request, path), request.choice
     selection = _selection(study, request)
     if not _has_content(study, request, selection):
         raise InputError(why_nothing(selection.without_consent))
@@ -156,11 +157,8 @@ def _selection(study: Study, request: Request) -> Selection:
     return select(study, request.choice, request.everyone)
 
 
-def _place(study: Study, request: Request, path: Path) -> Place:
-    if path.resolve().is_relative_to(study.access.folder.resolve()):
-        raise InputError(
-            f"{path} is inside the study's folder, which holds nothing readable. Choose another."
-        )
+def _place(request: Request, path: Path) -> Place:
+    check_outside_studies(path)
     is_file = request.format == "bundle" or path.suffix.lower() == (
         format_named(request.format).suffix or None
     )

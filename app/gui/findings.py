@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QHeaderView, QListWidget, QMenu, QStackedWidget, QTabBar, QWidget
 
 from trailpen.analysis.findings import Finding, Plot, cell_text
-from trailpen.app.files.disk import write_whole
+from trailpen.app.files.destinations import write_output
 from trailpen.app.gui.file_dialogs import file_to_write
 from trailpen.app.gui.widgets import (
     STRETCH,
@@ -43,7 +43,7 @@ class PlotPanel(Slot):
     def save(self) -> None:
         if self.plot and (path := file_to_write(self, "plot.png", "PNG (*.png);;SVG (*.svg)")):
             draw = plot_svg if path.suffix.lower() == ".svg" else plot_png
-            write_whole(path, draw(self.plot), replace=True)
+            write_output(path, draw(self.plot), replace=True)
 
 
 class FindingsView(QWidget):

@@ -6,7 +6,8 @@ from trailpen.analysis.screen.case import label_text
 from trailpen.analysis.screen.model import Card, ForestCard, Model
 from trailpen.analysis.screen.model_file import model_bytes, parse_model
 from trailpen.app.errors import InputError, naming
-from trailpen.app.files.disk import read_bytes, write_whole
+from trailpen.app.files.destinations import write_output
+from trailpen.app.files.disk import read_bytes
 from trailpen.app.study.consent import without_consent
 from trailpen.app.study.log import log
 from trailpen.app.study.models import load_model, members_of, model_cards, save_model
@@ -66,7 +67,7 @@ def write_model_file(study: Study, card: Card, path: Path, replace: bool = False
     check_consent(study, card)
     model = load_model(study, card.id)[0]
     log(study, f"shared the model {card.id[:6]}")
-    write_whole(path, model_bytes(Model(with_numbered_tablets(card), model.predictors)), replace)
+    write_output(path, model_bytes(Model(with_numbered_tablets(card), model.predictors)), replace)
 
 
 def with_numbered_tablets(card: Card) -> Card:

@@ -62,6 +62,7 @@ def test_desks_are_linked_by_command_and_a_recorded_visit_crosses(study, share, 
     result("link", "--study", second, "--folder", share)
     source = ("--sheet", "shape-A", "--source", "simulate:mci", "--speed", 100)
     recorded = result("record", "--study", study.access.folder, "--participant", "P1", *source)
+    assert result("exchange", "--study", study.access.folder)["sent"] == 1
     assert result("exchange", "--study", second)["added"] == {"participants": 1, "visits": 1, "blocks": 1}
     (block,) = result("results", "--study", second, "--participant", "P1")["blocks"]
     assert (block["samples"], block["completion_s"]) == (recorded["samples"], recorded["completion_s"])

@@ -5,7 +5,7 @@ from functools import partial
 from PySide6.QtWidgets import QTabBar, QWidget
 
 from trailpen.analysis.table import key_of
-from trailpen.app.files.disk import write_whole
+from trailpen.app.files.destinations import write_output
 from trailpen.app.gui.file_dialogs import file_to_write
 from trailpen.app.gui.jobs import Jobs
 from trailpen.app.gui.people.assessment_dialog import AssessmentDialog
@@ -102,5 +102,5 @@ class ResultsTab(QWidget):
         assert result
         name = f"trail-making-{key_of(result.participant.code)}-{result.visit.day}.pdf"
         if path := file_to_write(self, name, "PDF (*.pdf)"):
-            write_whole(path, result_pdf(result, self._study.settings.paper), replace=True)
+            write_output(path, result_pdf(result, self._study.settings.paper), replace=True)
             self._saved.setText(self.tr("Saved as {}").format(path.name))

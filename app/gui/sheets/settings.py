@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QCheckBox, QSpinBox, QWidget
 
 from trailpen.analysis.norms.catalogue import norms_for
 from trailpen.analysis.trail.catalogue import FORMS, TESTS, built_in_sheets
-from trailpen.app.files.disk import write_whole
+from trailpen.app.files.destinations import write_output
 from trailpen.app.gui.dialog import Dialog, form
 from trailpen.app.gui.file_dialogs import file_to_write
 from trailpen.app.gui.widgets import choice, label, message
@@ -85,7 +85,7 @@ class PrintDialog(Dialog):
         )
         name = f"trailpen-{settings.test}-form{number}.pdf"
         if path := file_to_write(self, name, "PDF (*.pdf)"):
-            write_whole(
+            write_output(
                 path, sheets_pdf(built_in_sheets(settings.test, number), settings.paper), replace=True
             )
             self._study.change_settings(settings)
