@@ -11,7 +11,7 @@ from trailpen.app.bundles.writing import write_bundle
 from trailpen.app.exports.selection import Choice
 from trailpen.app.gui.findings import PlotPanel
 from trailpen.app.gui.launch import report_error
-from trailpen.app.gui.merge_dialog import MergeDialog
+from trailpen.app.gui.linking.merge_dialog import MergeDialog
 from trailpen.app.operations.demo_archive import add_archive
 from trailpen.app.study import accounts
 from trailpen.app.study.backups import list_backups
