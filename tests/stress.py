@@ -1,4 +1,8 @@
-"""Kills the program at random moments, and fills its disk. Run `python -m tests.stress [KILLS]`."""
+"""Kills the program at random moments, and fills its disk. Run `python -m tests.stress [KILLS [TRIALS]]`.
+
+KILLS are spread over recording, import and backup. Each of re-keying, upgrade, restore, merge and erasure
+is killed TRIALS times, and meets a really full disk as often.
+"""
 
 import contextlib
 import os
@@ -14,14 +18,17 @@ from pathlib import Path
 
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 
+from tests import stress_changes
 from tests.commands import PASSPHRASE, TRAILPEN, USER
-from trailpen.app.study.backups import BACKUP_FILE, list_backups
+from tests.small_disk import CannotMount
+from trailpen.app.study.backup_folders import BACKUP_FILE
+from trailpen.app.study.backups import list_backups
 from trailpen.app.study.database import Database
 from trailpen.app.study.study import Study, create_study
 from trailpen.app.study.verify import verify
 
 ROWS = 400
-TALLY = Counter()
+TALLY, FULL_DISK_TALLY = Counter(), Counter()
 
 
 def decrypted_pages(access):
@@ -112,10 +119,28 @@ def run(folder, kills, seed):
     return problems
 
 
+def run_changes(folder, trials, seed):
+    """Returns all that went wrong. Where no disk can be mounted, it says so and only kills."""
+    rng, problems = random.Random(seed), []
+    changes = stress_changes.prepare(folder) * trials
+    for change in changes:
+        problems += stress_changes.with_a_kill(change, folder, rng, TALLY)
+    try:
+        for change in changes:
+            problems += stress_changes.on_a_full_disk(change, folder, rng, FULL_DISK_TALLY)
+    except CannotMount as refusal:
+        print(refusal)
+    return problems
+
+
 if __name__ == "__main__":
-    os.environ |= {"TRAILPEN_USER": USER, "TRAILPEN_PASSPHRASE": PASSPHRASE}
+    kills = int(sys.argv[1]) if sys.argv[1:] else 220
+    trials = int(sys.argv[2]) if sys.argv[2:] else 30
+    seed = random.randrange(10**6)
     with tempfile.TemporaryDirectory() as scratch:
-        seed = random.randrange(10**6)
-        found = run(Path(scratch), int(sys.argv[1]) if sys.argv[1:] else 220, seed)
-    print(f"Seed {seed}. Killed while running: {dict(TALLY)}. Faults: {len(found)}.", *found, sep="\n")
+        os.environ |= {"TRAILPEN_USER": USER, "TRAILPEN_PASSPHRASE": PASSPHRASE, "XDG_DATA_HOME": scratch}
+        found = run(Path(scratch), kills, seed) + run_changes(Path(scratch), trials, seed)
+    print(f"Seed {seed}. Killed while running: {dict(TALLY)}.")
+    print(f"On a really full disk: {dict(sorted(FULL_DISK_TALLY.items()))}.")
+    print(f"Faults: {len(found)}.", *found, sep="\n")
     sys.exit(bool(found))

@@ -3,13 +3,16 @@
 import csv
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from trailpen.app.cli import terminal
 from trailpen.app.cli.terminal import StudyOption, backed_up, open_study, print_json, tell
-from trailpen.app.errors import InputError
+from trailpen.app.errors import USER_ERRORS, InputError
+
+if TYPE_CHECKING:
+    from trailpen.app.study.study import Study
 
 User = Annotated[str | None, typer.Option(metavar="USER")]
 
@@ -45,15 +48,29 @@ def accounts(
         if passphrase:
             known.set_passphrase(study, passphrase, secret())
         if recovery_key:
-            terminal.confirm_recovery_key(recovery_key)
-            if remove:
-                known.remove_account(study, remove, recovery_key)
-            else:
-                known.set_recovery_key(study, recovery_key)
-            backed_up(study)
-            tell("Keep the new recovery key on paper. Earlier backups still need the old one.")
+            _change_keys(study, recovery_key, remove)
         listed = known.list_accounts(study) if study.may("manage") else {study.access.user: study.roles}
         print_json({"accounts": listed} | ({"recovery_key": recovery_key} if recovery_key else {}))
+
+
+def _change_keys(study: Study, recovery_key: str, leaver: str | None) -> None:
+    """Show the new recovery key and then put it in force, with an account's removal if one is named."""
+    from trailpen.app.study import accounts as known
+
+    if leaver:
+        known.check_removable(study, leaver)
+    tell("Keep the old recovery key too. It stays in force until this ends, and earlier backups need it.")
+    terminal.confirm_recovery_key(recovery_key)
+    try:
+        if leaver:
+            known.remove_account(study, leaver, recovery_key)
+        else:
+            known.set_recovery_key(study, recovery_key)
+    except (*USER_ERRORS, OSError):
+        tell(known.key_in_force_text(study.access.folder, recovery_key))
+        raise
+    tell("The new recovery key is in force.")
+    backed_up(study)
 
 
 def reset_passphrase(folder: StudyOption) -> None:
@@ -85,6 +102,7 @@ def backup(
 ) -> None:
     """Back a study up now, and list its backups."""
     from trailpen.app.study import backups
+    from trailpen.app.study.backup_choice import origin
 
     with open_study(folder) as study:
         if place:
@@ -92,17 +110,23 @@ def backup(
         if not only_list:
             backups.back_up(study)
         listed = [{"path": path, "made_at": made_at} for path, made_at, _ in backups.list_backups(study)]
-        print_json(
-            {"place": str(backups.backup_place(study)), "last": backups.age_text(study), "backups": listed}
-        )
+        others = [
+            {"path": str(other.path), "origin": origin(other)} for other in backups.other_backups(study)
+        ]
+        about = {"place": str(backups.backup_place(study)), "last": backups.age_text(study)}
+        print_json(about | {"backups": listed, "other_backups": others})
 
 
 def restore(source: Annotated[Path, typer.Argument(metavar="BACKUP")], folder: StudyOption) -> None:
     """Make a new study from a backup, using the recovery key."""
     from trailpen.app.operations import restoring
+    from trailpen.app.study.backup_choice import backups_at
     from trailpen.app.study.study import check_free
 
-    found = restoring.find_backup(source)
+    backups_at(source)  # a wrong path is refused before any secret is asked for
     check_free(folder)
-    access = restoring.restore(found, folder, terminal.ask_recovery_key(), *terminal.ask_account(new=True))
-    print_json({"study": str(access.folder), "user": access.user, "backup": str(found)})
+    done = restoring.restore(source, folder, terminal.ask_recovery_key(), *terminal.ask_account(new=True))
+    for note in done.notes:
+        tell(note)
+    study, user = str(done.access.folder), done.access.user
+    print_json({"study": study, "user": user, "backup": str(done.backup), "notes": done.notes})

@@ -31,15 +31,18 @@ def init(
     """Create a study and its first account."""
     from trailpen.analysis.norms.catalogue import norm_advice
     from trailpen.app.study.backups import usual_place
+    from trailpen.app.study.keys import new_recovery_key
     from trailpen.app.study.settings import Settings
-    from trailpen.app.study.study import check_free, create_study
+    from trailpen.app.study.study import check_free, check_new_study, create_study
 
     check_free(folder)
     chosen = Settings.of(test.lower(), norm and norm.lower())
-    access, recovery_key = create_study(
-        folder, *terminal.ask_account(new=True), chosen.test, chosen.norm, backups
+    user, passphrase = terminal.ask_account(new=True)
+    check_new_study(folder, user, passphrase, backups)
+    terminal.confirm_recovery_key(recovery_key := new_recovery_key())
+    access, _ = create_study(
+        folder, user, passphrase, chosen.test, chosen.norm, backups, recovery_key=recovery_key
     )
-    terminal.confirm_recovery_key(recovery_key)
     if not backups:
         tell(
             f"Backups go to {usual_place()}, on this computer. Choose a safer place with `trailpen backup "

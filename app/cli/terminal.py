@@ -55,11 +55,14 @@ def ask_recovery_key() -> str:
 
 
 def confirm_recovery_key(recovery_key: str) -> None:
-    """Someone at a terminal must type it back. A script gets it in the result."""
+    """Show a recovery key before it is in force. Someone at a terminal must type it back."""
     from trailpen.app.study.keys import check_typed_back
 
-    while sys.stdin.isatty() and sys.stdout.isatty() and "TRAILPEN_PASSPHRASE" not in os.environ:
+    is_attended = sys.stdin.isatty() and sys.stdout.isatty() and "TRAILPEN_PASSPHRASE" not in os.environ
+    while True:
         tell(f"Write this recovery key on paper, and keep it away from this computer:\n\n  {recovery_key}\n")
+        if not is_attended:
+            return
         try:
             check_typed_back(recovery_key, typer.prompt("Type it back, from the paper", err=True))
             return
@@ -91,7 +94,7 @@ def backed_up(study: Study) -> None:
 
 
 def tell(message: str) -> None:
-    print(message, file=sys.stderr)
+    print(message, file=sys.stderr, flush=True)
 
 
 def print_json(value: object) -> None:

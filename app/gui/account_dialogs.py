@@ -1,6 +1,9 @@
 """Creating a study, signing in to one, and getting back in with the recovery key."""
 
-from PySide6.QtWidgets import QLineEdit, QWidget
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
 
 from trailpen.analysis.norms.catalogue import USUAL_NORMS, norm_advice, norms_for
 from trailpen.analysis.trail.catalogue import TESTS
@@ -12,8 +15,9 @@ from trailpen.app.gui.waiting import meanwhile
 from trailpen.app.gui.widgets import STRETCH, button, choice, label, offer, row
 from trailpen.app.operations.restoring import restore
 from trailpen.app.study.accounts import recover
-from trailpen.app.study.keys import LEAST_PASSPHRASE_LENGTH, check_typed_back
-from trailpen.app.study.study import Access, create_study, sign_in
+from trailpen.app.study.backup_choice import SeveralLines, origin
+from trailpen.app.study.keys import LEAST_PASSPHRASE_LENGTH, check_typed_back, new_recovery_key
+from trailpen.app.study.study import Access, check_new_study, create_study, sign_in
 
 
 def secret_field() -> QLineEdit:
@@ -34,16 +38,22 @@ class NewPassphrase:
         return self.first.text()
 
 
-class AccessDialog(Dialog):
-    """Once accepted, `access` opens the study."""
+class StudyDialog(Dialog):
+    """Asks for a study's folder and a user."""
 
     def __init__(self, parent: QWidget, title: str) -> None:
         super().__init__(parent, title, 600)
-        self.access: Access
-        #: Of a new study.
-        self.recovery_key: str | None = None
         self.folder, self.user = FolderField(), QLineEdit()
         self.rows = (self.tr("Study &folder"), self.folder), (self.tr("&User"), self.user)
+
+
+class AccessDialog(StudyDialog):
+    """Once accepted, `access` opens the study, and `notes` are to be shown."""
+
+    def __init__(self, parent: QWidget, title: str) -> None:
+        super().__init__(parent, title)
+        self.access: Access
+        self.notes: list[str] = []
 
 
 class OpenDialog(AccessDialog):
@@ -58,9 +68,13 @@ class OpenDialog(AccessDialog):
         self.access = meanwhile(sign_in, self.folder.path(), self.user.text(), self.passphrase.text())
 
 
-class NewStudyDialog(AccessDialog):
+class NewStudyDialog(StudyDialog):
+    """Once accepted, `create_study` makes the study. `recovery_key` is to be shown first."""
+
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent, parent.tr("New study"))
+        self.recovery_key = new_recovery_key()
+        self.create_study: Callable[[], tuple[Access, str]]
         self.folder.line.setPlaceholderText(self.tr("A new or empty one, on this computer"))
         self.passphrase, self.backups = NewPassphrase(self), FolderField()
         self.backups.line.setPlaceholderText(self.tr("Best on another disk. If empty, on this computer"))
@@ -81,7 +95,8 @@ class NewStudyDialog(AccessDialog):
         account = self.folder.path(), self.user.text(), self.passphrase.text()
         setting = self.test.currentData(), self.norm.currentData()
         backups = self.backups.path() if self.backups.line.text().strip() else None
-        self.access, self.recovery_key = meanwhile(create_study, *account, *setting, backups)
+        meanwhile(check_new_study, *account, backups)
+        self.create_study = partial(create_study, *account, *setting, backups, recovery_key=self.recovery_key)
 
     def _list_norms(self) -> None:
         offer(self.norm, norms_for(self.test.currentData()), USUAL_NORMS[self.test.currentData()])
@@ -92,28 +107,59 @@ class NewStudyDialog(AccessDialog):
 
 
 class RecoveryDialog(AccessDialog):
-    """Sets a new passphrase, in a study as it stands or in one that is restored from a backup."""
+    """Sets a new passphrase with the recovery key."""
 
-    def __init__(self, parent: QWidget, restores: bool) -> None:
-        super().__init__(
-            parent, parent.tr("Restore a backup") if restores else parent.tr("Set a new passphrase")
-        )
-        self.backup = FolderField() if restores else None
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent, parent.tr("Set a new passphrase"))
         self.key, self.passphrase = QLineEdit(), NewPassphrase(self)
-        if restores:
-            self.folder.line.setPlaceholderText(self.tr("A new or empty one, for the restored study"))
-        source = [(self.tr("Bac&kup"), self.backup)] if self.backup else []
-        fields = form(*source, *self.rows, *self.passphrase.rows, (self.tr("&Recovery key"), self.key))
-        advice = self.tr("Of a folder of backups, the newest is taken. The user gets every role.") * restores
-        self.arrange(
-            fields, label(advice, "muted"), action=self.tr("Restore") if restores else self.tr("Set")
-        )
+        fields = form(*self.rows, *self.passphrase.rows, (self.tr("&Recovery key"), self.key))
+        self.arrange(fields, action=self.tr("Set"))
 
     def apply(self) -> None:
         given = self.folder.path(), self.key.text(), self.user.text(), self.passphrase.text()
-        self.access = (
-            meanwhile(restore, self.backup.path(), *given) if self.backup else meanwhile(recover, *given)
-        )
+        self.access = meanwhile(recover, *given)
+
+
+class RestoreDialog(AccessDialog):
+    """Makes a study from a backup. Where a place holds the backups of several copies, it asks which."""
+
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent, parent.tr("Restore a backup"))
+        self.backup, self.key, self.passphrase = FolderField(), QLineEdit(), NewPassphrase(self)
+        self.folder.line.setPlaceholderText(self.tr("A new or empty one, for the restored study"))
+        self.copies = choice({}, self.tr("The copy that was in use"))
+        self.copies.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+        self.copies.activated.connect(self._take_chosen)
+        source, key = (self.tr("Bac&kup"), self.backup), (self.tr("&Recovery key"), self.key)
+        advice = self.tr("Of a folder of backups, the newest is taken. The user gets every role.")
+        fields = form(source, *self.rows, *self.passphrase.rows, key)
+        self.arrange(fields, label(advice, "muted"), self.copies, action=self.tr("Restore"))
+        self.copies.hide()
+
+    def apply(self) -> None:
+        given = self.folder.path(), self.key.text(), self.user.text(), self.passphrase.text()
+        try:
+            restored = meanwhile(restore, self.backup.path(), *given)
+        except SeveralLines as several:
+            self._offer_copies(several)
+            question = self.tr(
+                "These backups come from different copies of the study, as after a restore or a move. "
+                "Choose the copy that was in use from the list."
+            )
+            raise InputError(question) from None
+        self.access, self.notes = restored.access, restored.notes
+
+    def _offer_copies(self, several: SeveralLines) -> None:
+        texts = {"": self.tr("Choose a backup…")}
+        for backup in several.newest:
+            texts[str(backup.path)] = origin(backup) if backup.label else backup.path.name
+        offer(self.copies, texts)
+        self.copies.show()
+        self.copies.setFocus()
+
+    def _take_chosen(self) -> None:
+        if path := self.copies.currentData():
+            self.backup.line.setText(path)
 
 
 class RecoveryKeyDialog(Dialog):

@@ -7,23 +7,22 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from trailpen.app.gui.waiting import meanwhile
-from trailpen.app.study.backups import INTERVAL, age_text, back_up, is_due
+from trailpen.app.study.backups import age_text, back_up, is_due
 from trailpen.app.study.study import Access, Study
 
-_CHECK_MS = 60_000
+_CHECK_MS, _POLL_MS = 60_000, 50
 
 
 class Backups(QObject):
     changed = Signal()
-    _ended = Signal()
 
     def __init__(self, parent: QObject, study: Study, is_free: Callable[[], bool]) -> None:
         super().__init__(parent)
         self._study, self._is_free = study, is_free
         self._pool = ThreadPoolExecutor(1)
         self._latest: Future[Path] | None = None
-        self._ended.connect(self.changed)
+        self._polling = QTimer(self, interval=_POLL_MS)
+        self._polling.timeout.connect(self._poll)
         self._timer = QTimer(self, interval=_CHECK_MS)
         self._timer.timeout.connect(self._check)
         self._timer.start()
@@ -46,20 +45,38 @@ class Backups(QObject):
     def start(self) -> None:
         if not self.is_running:
             self._latest = self._pool.submit(_back_up, self._study.access)
-            self._latest.add_done_callback(lambda _: self._ended.emit())
+            self._polling.start()
             self.changed.emit()
 
-    def finish(self) -> None:
-        """With a last backup, if anything has changed."""
-        self._timer.stop()
-        self.blockSignals(True)  # the study closes before they would arrive
-        self._check(timedelta(0))
-        meanwhile(self._pool.shutdown)
+    def finish(self, backs_up: bool = True) -> Future[None]:
+        """Stop watching the study, which may then be closed.
 
-    def _check(self, interval: timedelta = INTERVAL) -> None:
-        if self._is_free() and is_due(self._study, interval):
+        Returns at once. The future ends after any backup under way, and a last one if anything has changed.
+        """
+        self._timer.stop()
+        self._polling.stop()
+        if backs_up:
+            last = self._pool.submit(_back_up_changes, self._study.access)
+        else:
+            last = self._pool.submit(lambda: None)
+        self._pool.shutdown(wait=False)
+        return last
+
+    def _check(self) -> None:
+        if self._is_free() and is_due(self._study):
             self.start()
         self.changed.emit()
+
+    def _poll(self) -> None:
+        if not self.is_running:
+            self._polling.stop()
+            self.changed.emit()
+
+
+def _back_up_changes(access: Access) -> None:
+    with Study(access) as study:
+        if is_due(study, timedelta(0)):
+            back_up(study)
 
 
 def _back_up(access: Access) -> Path:

@@ -13,6 +13,7 @@ from PySide6.QtWidgets import QDialog, QMainWindow, QMenu, QStackedWidget, QWidg
 
 from trailpen.app.errors import USER_ERRORS
 from trailpen.app.gui.jobs import Jobs
+from trailpen.app.gui.last_backups import LastBackups
 from trailpen.app.gui.lock import IdleTimer, LockPage
 from trailpen.app.gui.remembered import remembered
 from trailpen.app.gui.waiting import keep_painting, meanwhile
@@ -20,7 +21,7 @@ from trailpen.app.gui.welcome import Welcome
 from trailpen.app.gui.widgets import message
 from trailpen.app.launcher import add_launcher
 from trailpen.app.notice import NOTICE
-from trailpen.app.study.accounts import remove_account
+from trailpen.app.study.accounts import key_in_force_text, remove_account
 from trailpen.app.study.study import Access, Study
 
 if TYPE_CHECKING:
@@ -48,6 +49,9 @@ class MainWindow(QMainWindow):
         self.welcome = Welcome(self._jobs)
         self.welcome.signed_in.connect(self.open_study)
         self.welcome.demo_wanted.connect(self.start_demo)
+        self._last_backups = LastBackups(self, lambda: not (self.workspace and self.workspace.test.desk))
+        self._last_backups.running.connect(self.welcome.notice.setVisible)
+        self._last_backups.failed.connect(self._tell_of_failure)
         self._pages = QStackedWidget()
         self.setCentralWidget(self._pages)
         self._show(self.welcome)
@@ -104,7 +108,19 @@ class MainWindow(QMainWindow):
         self._show(self.lock_page)
 
     def sign_out(self) -> bool:
-        """False if the study must stay open."""
+        """Close the study, whose last backup carries on. False if it must stay open."""
+        return self._close_study(backs_up=True)
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        """It waits for the last backup. If that fails, the window stays this once, to say so."""
+        if not self.sign_out() or not self._last_backups.wait():
+            event.ignore()
+            return
+        remembered().setValue("geometry", self.saveGeometry())
+        self._loader.shutdown()
+        self._jobs.close()
+
+    def _close_study(self, backs_up: bool) -> bool:
         if (space := self.workspace) is None:
             return True
         if not space.test.shut_down():
@@ -119,21 +135,17 @@ class MainWindow(QMainWindow):
             dialog.close()
         self._drop_lock()
         self._show(self.welcome)
-        self.welcome.notice.show()
-        space.backups.finish()
-        self.welcome.notice.hide()
-        self.welcome.job.problem.tell(space.backups.problem)
+        self.welcome.job.problem.tell(None)
+        self._last_backups.follow(space.backups.finish(backs_up), space.study.name)
         space.study.close()
         space.deleteLater()
         return True
 
-    def closeEvent(self, event: QCloseEvent) -> None:
-        if not self.sign_out():
-            event.ignore()
-            return
-        remembered().setValue("geometry", self.saveGeometry())
-        self._loader.shutdown()
-        self._jobs.close()
+    def _tell_of_failure(self, text: str) -> None:
+        if self.workspace:
+            message(self, text)
+        else:
+            self.welcome.job.problem.tell(text)
 
     def _show(self, page: QWidget) -> None:
         self._pages.addWidget(page)
@@ -178,10 +190,13 @@ class MainWindow(QMainWindow):
 
         assert self.workspace
         access = self.workspace.study.access
-        if self.sign_out():
-            try:
-                self.open_study(meanwhile(remove, access))
-            except USER_ERRORS as error:
-                self.welcome.job.problem.tell(error)
+        if not self._close_study(backs_up=False):  # the removal begins with a backup of its own
+            return
+        self._last_backups.wait()
+        try:
+            self.open_study(meanwhile(remove, access))
+        except USER_ERRORS as error:
+            which_key = meanwhile(key_in_force_text, access.folder, recovery_key)
+            self.welcome.job.problem.tell(f"{error} {which_key}")
         if self.workspace:
             self.workspace.backups.start()

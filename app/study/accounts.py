@@ -1,7 +1,6 @@
 """A study's accounts. Their keys are in the key file, and their roles in the database."""
 
 import json
-import secrets
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -10,8 +9,10 @@ from pathlib import Path
 from trailpen.app.errors import InputError, StudyError
 from trailpen.app.study import keys
 from trailpen.app.study.log import log, logged
+from trailpen.app.study.rekeying import change_key, finish_key_change
 from trailpen.app.study.roles import ROLES, checked_roles
-from trailpen.app.study.study import Access, Study, ready_key
+from trailpen.app.study.study import Access, Study
+from trailpen.app.study.swap import check_room_for_copy
 
 
 def list_accounts(study: Study) -> dict[str, list[str]]:
@@ -48,23 +49,28 @@ def set_passphrase(study: Study, user: str, passphrase: str) -> None:
         log(study, f"set the passphrase of {name}", changes=True)
 
 
-def remove_account(study: Study, user: str, recovery_key: str) -> None:
-    """The study gets a new key, and this new recovery key, since whoever leaves may know both old ones.
-
-    `study.access` changes. A crash midway is put right at the next sign-in.
-    """
-    name, old = _known(study, user), study.access
-    if name == old.user:
+def check_removable(study: Study, user: str) -> None:
+    """Refuse what `remove_account` would refuse at once, before anyone writes a recovery key down."""
+    if _known(study, user) == study.access.user:
         raise InputError("You cannot remove your own account. Ask another administrator.")
-    key, recovery = secrets.token_bytes(32), keys.recovery_secret(recovery_key)
-    with study.db.alone():
-        with _changing(study, f"removed the account {name}") as keyring:
-            study.db.run("DELETE FROM accounts WHERE name = ?", name)
-            keyring.change_key(old.key, key, list_accounts(study), recovery)
-        study.db.change_key(key)
-        study.access = replace(old, key=key)
-    with keys.changing(old.folder) as keyring:
-        keyring.former_key = None
+    check_room_for_copy(study.db)
+
+
+def remove_account(study: Study, user: str, recovery_key: str) -> None:
+    """Remove an account. The study gets a new key and this recovery key, since the leaver may know both.
+
+    Show the recovery key first. `study.access` changes. No other program may have the study open.
+    """
+    check_removable(study, user)
+    change_key(study.db, study.access.user, keys.account_name(user), recovery_key)
+    study.access = replace(study.access, key=study.db.key)
+
+
+def key_in_force_text(folder: Path, new_recovery_key: str) -> str:
+    """Say which recovery key to keep, after a change that failed on the way."""
+    if keys.is_in_force(folder, new_recovery_key):
+        return "The new recovery key is in force all the same. Keep it, and the old one for earlier backups."
+    return "The new recovery key is not in force. Keep the old one."
 
 
 def set_recovery_key(study: Study, recovery_key: str) -> None:
@@ -76,7 +82,7 @@ def recover(folder: Path, recovery_key: str, user: str, passphrase: str, add: bo
     """Sets an account's passphrase. With `add`, the account gets every role, and is made if there is none."""
     key = keys.Keyring.load(folder).recover(recovery_key, folder)
     access, slot = Access(folder.resolve(), keys.checked_name(user), key), keys.account_slot(key, passphrase)
-    ready_key(access)
+    finish_key_change(access.folder, access.user, key)
     with Study(access) as study, keys.changing(folder) as keyring, study.db.transaction():
         if add:
             study.db.put("accounts", {"name": access.user, "roles": json.dumps([*ROLES])}, key="name")

@@ -4,7 +4,7 @@ import json
 from typing import NamedTuple
 
 from trailpen.app.study.aliases import aliases_of
-from trailpen.app.study.backups import list_backups
+from trailpen.app.study.backups import backups_holding
 from trailpen.app.study.history import bare, load_changes, store_changes
 from trailpen.app.study.labels import drop_unused_labels
 from trailpen.app.study.link import clear_erased
@@ -30,7 +30,7 @@ class Erasure(NamedTuple):
         if self.models_removed:
             lines.append("A model that had learnt from them is removed too. Train it again.")
         if self.backups:
-            lines += ["These backups still hold them, until they age out or you delete them:", *self.backups]
+            lines += ["These backups may still hold them. Delete any that you do not need:", *self.backups]
         lines.append(
             "Linked desks erase them at their next exchange, and other studies with the next bundle."
         )
@@ -49,7 +49,7 @@ def erase_participant(study: Study, participant: Participant) -> Erasure:
         add_marks(db, [code_mark(participant.code, study.id), *(Mark(row[0]) for row in visits)])
         models_removed = remove_participant(study, participant.id)
     finish_erasing(study)
-    holding = [backup.path for backup in list_backups(study) if backup.log_id >= first]
+    holding = backups_holding(study, first)
     return Erasure(len(visits), models_removed, holding)
 
 

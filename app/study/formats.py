@@ -1,30 +1,51 @@
 """Bringing a database to this version's format, one step at a time."""
 
 import json
+from functools import partial
 from importlib.resources import files
-from pathlib import Path
 
 from trailpen.app.errors import StudyError
 from trailpen.app.study import keys
-from trailpen.app.study.backups import copy_study, usual_place
-from trailpen.app.study.database import Database, now
+from trailpen.app.study.backups import Backup, back_up_before_swap, record_backup
+from trailpen.app.study.database import Busy, Database
+from trailpen.app.study.live import LiveDatabase
 from trailpen.app.study.roles import ROLES
+from trailpen.app.study.swap import check_room_for_copy, swap_in_copy
 
 
-def upgrade(db: Database) -> None:
-    """A study of an earlier format is backed up first. One of a later format is left untouched."""
-    found, folder = db.run("PRAGMA user_version")[0][0], db.path.parent
+def format_of(db: Database) -> int:
+    """The database's format. A later one than this version's is refused."""
+    found: int = db.run("PRAGMA user_version")[0][0]
     if found > keys.FORMAT:
-        raise StudyError(f"{folder} was made by a newer Trailpen. Update this one to open it.")
+        raise StudyError(f"{db.path.parent} was made by a newer Trailpen. Update this one to open it.")
     if not found:
         raise db.damaged()
-    if found < keys.FORMAT:
-        place = dict(db.run("SELECT * FROM study")[0]).get("backup_place")
-        with keys.changing(folder) as keyring, db.alone():
-            path = copy_study(db, Path(place or usual_place()))
-            run_formats(db, db.run("PRAGMA user_version")[0][0], next(iter(keyring.accounts)))
-            db.put("backups", {"path": str(path), "made_at": now(), "log_id": 0})
-            keyring.format = keys.FORMAT
+    return found
+
+
+def upgrade(db: LiveDatabase) -> None:
+    """Back up a study of an earlier format, and swap in an upgraded copy."""
+    if format_of(db) == keys.FORMAT:
+        return
+    try:
+        with db.alone():
+            if format_of(db) < keys.FORMAT:
+                _swap_in_upgrade(db)
+    except Busy:
+        if format_of(db) < keys.FORMAT:  # otherwise the program that has it open has just upgraded it
+            raise
+
+
+def _swap_in_upgrade(db: LiveDatabase) -> None:
+    check_room_for_copy(db)
+    first_user = next(iter(keys.Keyring.load(db.path.parent).accounts))
+    backup = back_up_before_swap(db)
+    swap_in_copy(db, db.key, partial(_upgrade_copy, first_user, backup))
+
+
+def _upgrade_copy(first_user: str, backup: Backup, copy: Database) -> None:
+    run_formats(copy, format_of(copy), first_user)
+    record_backup(copy, backup)
 
 
 def run_formats(db: Database, found: int, first_user: str | None = None) -> None:

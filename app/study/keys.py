@@ -130,11 +130,22 @@ class Keyring(_Stored):
 
     def change_key(self, old: bytes, new: bytes, users: Iterable[str], recovery: str) -> None:
         """Only these users keep their access."""
-        self.accounts = {user: self.accounts[user].seal(new) for user in users}
+        self.accounts = {user: self.accounts[user] for user in users if user in self.accounts}
+        for user, slot in self.accounts.items():
+            if slot.public is None:
+                raise StudyError(
+                    f"{user} has not signed in since the study was upgraded. Set a new passphrase for them "
+                    "first."
+                )
+            slot.seal(new)
         self.recovery, self.former_key = Slot.wrap(new, recovery), aes_key_wrap(new, old)
 
     def former(self, key: bytes) -> bytes | None:
-        return self.former_key and aes_key_unwrap(key, self.former_key)
+        """The key before this one, while a change to this one is under way."""
+        try:
+            return aes_key_unwrap(key, self.former_key) if self.former_key else None
+        except InvalidUnwrap:
+            return None
 
     def _digest(self) -> str:
         return hashlib.sha256(
@@ -160,9 +171,13 @@ def checked_name(user: str) -> str:
     return name
 
 
-def account_slot(key: bytes, passphrase: str) -> Slot:
+def check_passphrase(passphrase: str) -> None:
     if len(passphrase) < LEAST_PASSPHRASE_LENGTH:
         raise InputError(f"The passphrase is too short. Use at least {LEAST_PASSPHRASE_LENGTH} characters.")
+
+
+def account_slot(key: bytes, passphrase: str) -> Slot:
+    check_passphrase(passphrase)
     private = X25519PrivateKey.generate()
     slot = Slot.wrap(private.private_bytes_raw(), passphrase)
     slot.public = private.public_key().public_bytes_raw()
@@ -177,6 +192,10 @@ def new_recovery_key() -> str:
 def recovery_secret(typed: str) -> str:
     """The recovery key without its dashes, however it was copied from paper."""
     return "".join(filter(str.isalnum, typed.upper())).translate(str.maketrans("018", "OIB"))
+
+
+def is_in_force(folder: Path, recovery_key: str) -> bool:
+    return Keyring.load(folder).recovery.unwrap(recovery_secret(recovery_key)) is not None
 
 
 def check_typed_back(recovery_key: str, typed: str) -> None:

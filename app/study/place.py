@@ -1,8 +1,10 @@
 """Where a live study may lie. Shared and synced folders break a database's locks, and so corrupt it."""
 
+import math
 import os
 import re
 import shutil
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
@@ -40,3 +42,22 @@ def check_space(folder: Path) -> None:
         raise StudyError(
             f"The disk is nearly full: {free_mb} MB is left. Free {LEAST_FREE_MB} MB to record a block."
         )
+
+
+def check_room(folder: Path, needed_bytes: int, what: str) -> None:
+    """Refuse work that would fill the disk. `what` begins the sentence that says so."""
+    if (free_bytes := shutil.disk_usage(folder).free) < needed_bytes:
+        raise StudyError(
+            f"{what} needs more room on the disk of {folder}. "
+            f"Free {math.ceil((needed_bytes - free_bytes) / 1_000_000)} MB there, and try again."
+        )
+
+
+def sync_folder(folder: Path) -> None:
+    """Make the names in a folder last through a power cut, on systems that can open a folder."""
+    with suppress(OSError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

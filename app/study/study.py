@@ -1,6 +1,5 @@
 """A study: a folder with its keys and one encrypted database."""
 
-import json
 import secrets
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
@@ -10,18 +9,19 @@ from typing import Self
 
 from filelock import FileLock, Timeout
 
-from trailpen.app.errors import InputError, StudyError
+from trailpen.app.errors import USER_ERRORS, InputError, StudyError
 from trailpen.app.files.disk import drafting
 from trailpen.app.study import keys
 from trailpen.app.study.backups import check_place
-from trailpen.app.study.database import Database, new_id, now
+from trailpen.app.study.database import Damaged, Database, new_id, now
 from trailpen.app.study.formats import run_formats, upgrade
+from trailpen.app.study.live import DATABASE_FILE
 from trailpen.app.study.log import log, log_reading, logged
 from trailpen.app.study.place import check_local
+from trailpen.app.study.rekeying import finish_key_change, open_database
 from trailpen.app.study.roles import RULES, Right
 from trailpen.app.study.settings import Settings
 
-DATABASE_FILE = "study.db"
 #: The demo study's account. Everyone knows it, so the demo study protects nothing.
 DEMO_USER, DEMO_PASSPHRASE = "demo", "not a secret"
 
@@ -40,13 +40,13 @@ class Study:
 
     def __init__(self, access: Access) -> None:
         self.access = access
-        self.db = Database(access.folder / DATABASE_FILE, access.key)
+        self.db = open_database(access.folder, access.key)
         try:
             upgrade(self.db)
             row = self.db.run("SELECT id, name, demo FROM study")[0]
             rows = self.db.run("SELECT value FROM accounts, json_each(roles) WHERE name = ?", access.user)
             self.recover()
-        except StudyError:
+        except USER_ERRORS:
             self.close()
             raise
         self.id: str = row["id"]
@@ -124,12 +124,16 @@ def create_study(
     norm: str | None = None,
     backups: Path | None = None,
     demo: bool = False,
+    recovery_key: str | None = None,
 ) -> tuple[Access, str]:
-    """Returns the first account's access, with every role, and the recovery key, which is not kept."""
-    check_free(folder)
+    """Create a study. Give it a `recovery_key` that the user has been shown, or it makes one.
+
+    Returns the first account's access, with every role, and the recovery key, which is not kept.
+    """
+    check_new_study(folder, user, passphrase, backups)
     settings = Settings.of(test, norm)
     access = Access(folder.resolve(), keys.checked_name(user), secrets.token_bytes(32))
-    recovery_key = keys.new_recovery_key()
+    recovery_key = recovery_key or keys.new_recovery_key()
     keyring = keys.Keyring(
         demo=demo,
         accounts={access.user: keys.account_slot(access.key, passphrase)},
@@ -146,6 +150,15 @@ def create_study(
         keyring.save(draft)
     folder.chmod(0o700)
     return access, recovery_key
+
+
+def check_new_study(folder: Path, user: str, passphrase: str, backups: Path | None) -> None:
+    """Refuse what `create_study` would refuse, before anyone writes a recovery key down."""
+    check_free(folder)
+    keys.checked_name(user)
+    keys.check_passphrase(passphrase)
+    if backups:
+        check_place(backups, folder)
 
 
 def is_free(folder: Path) -> bool:
@@ -173,32 +186,26 @@ def sign_in(folder: Path, user: str, passphrase: str, logs: bool = True) -> Acce
     if (key := keyring.unlock(user, passphrase)) is None:
         raise wrong
     access = Access(folder.resolve(), name, key)
-    ready_key(access)
-    with Study(access) as study:
+    finish_key_change(access.folder, name, key)
+    try:
+        study = Study(access)
+    except Damaged:
+        if keys.Keyring.load(folder) == keyring:
+            raise
+        return sign_in(folder, user, passphrase, logs)  # another program changed the key meanwhile
+    with study:
         if not study.roles:
             raise wrong
         if logs:
             log_reading(study, "signed in")
-    if keyring.accounts[name].public is None:  # format 1 wrapped the study's key itself
-        with keys.changing(folder) as keyring:
-            keyring.accounts[name] = keys.account_slot(key, passphrase)
+        if keyring.format < keys.FORMAT or keyring.accounts[name].public is None:
+            _upgrade_key_file(access, passphrase)
     return access
 
 
-def ready_key(access: Access) -> None:
-    """Finishes a change of the study's key that a crash cut short."""
-    if former := keys.Keyring.load(access.folder).former(access.key):
-        with keys.changing(access.folder) as keyring:
-            path = access.folder / DATABASE_FILE
-            with (
-                suppress(StudyError),
-                closing(Database(path, former)) as db,
-                db.alone(),
-            ):  # unless it was done
-                db.run(
-                    "DELETE FROM accounts WHERE name NOT IN (SELECT value FROM json_each(?))",
-                    json.dumps([*keyring.accounts]),
-                )
-                db.change_key(access.key)
-            Database(path, access.key).close()
-            keyring.former_key = None
+def _upgrade_key_file(access: Access, passphrase: str) -> None:
+    """On a full disk it is left for the next sign-in."""
+    with suppress(InputError, OSError), keys.changing(access.folder) as keyring:
+        keyring.format = keys.FORMAT
+        if keyring.accounts[access.user].public is None:  # format 1 wrapped the study's key itself
+            keyring.accounts[access.user] = keys.account_slot(access.key, passphrase)
