@@ -49,7 +49,7 @@ def prepare(scratch):
     access, _ = create_study(clinic, USER, PASSPHRASE, backups=place, recovery_key=RECOVERY_KEY)
     create_study(desk, USER, PASSPHRASE)
     for folder, code in ((clinic, "STAYS"), (clinic, "GOES"), (desk, "COMES")):
-        source = ("--sheet", "shape-practice-A", "--source", "simulate:mci", "--speed", "500")
+        source = ("--sheet", "shape-A-practice", "--source", "simulate:mci", "--speed", "500")
         output("record", "--study", folder, "--participant", code, *source)
     exporting = ("--format", "bundle", "--identified", "--everyone", "--out", bundle)
     bundle_key = result("export", "--study", desk, *exporting)["key"]

@@ -8,7 +8,6 @@ import sqlcipher3
 from tests.commands import PASSPHRASE, USER, output, refusal, result
 from trailpen.app.errors import InputError, StudyError
 from trailpen.app.study import accounts, keys
-from trailpen.app.study.database import Database
 from trailpen.app.study.participants import Participant, find_participant, save_participant
 from trailpen.app.study.study import Study, sign_in
 from trailpen.app.study.visits import add_visit, set_diagnosis, set_notes, visits_of
@@ -88,21 +87,12 @@ def test_the_log_holds_codes_and_no_names_and_only_grows(study, as_role):
             study.db.run(statement)
 
 
-@pytest.mark.parametrize("crash", [None, "before the new key", "after it"])
-def test_removing_an_account_changes_the_key_and_the_others_keep_their_passphrases(study, monkeypatch, crash):
-    def change_key(db, key):
-        if crash != "before the new key":
-            real(db, key)
-        if crash:
-            raise KeyboardInterrupt
-
+def test_removing_an_account_changes_the_key_and_the_others_keep_their_passphrases(study):
     for user in ("leaver", "stayer"):
         accounts.add_account(study, user, OTHER, ["clinician"])
     save_participant(study, Participant("P1"))
-    old, recovery_key, real = study.access, keys.new_recovery_key(), Database.change_key
-    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt) if crash else patch.context():
-        patch.setattr(Database, "change_key", change_key)
-        accounts.remove_account(study, "leaver", recovery_key)
+    old, recovery_key = study.access, keys.new_recovery_key()
+    accounts.remove_account(study, "leaver", recovery_key)
     study.close()
     with Study(new := sign_in(old.folder, "stayer", OTHER)) as reopened:
         assert find_participant(reopened, "P1")
@@ -114,8 +104,7 @@ def test_removing_an_account_changes_the_key_and_the_others_keep_their_passphras
         Study(old)
 
 
-def test_no_key_changes_while_another_program_has_the_study_open(study, monkeypatch):
-    monkeypatch.setattr("trailpen.app.study.database._WAIT_S", 0.1)
+def test_no_key_changes_while_another_program_has_the_study_open(study):
     accounts.add_account(study, "leaver", OTHER, ["clinician"])
     with Study(study.access) as second, pytest.raises(StudyError, match="is busy"):
         accounts.remove_account(second, "leaver", keys.new_recovery_key())

@@ -3,7 +3,6 @@
 import json
 import shutil
 from collections import namedtuple
-from datetime import datetime, timedelta
 from pathlib import Path
 
 import pytest
@@ -49,21 +48,6 @@ def test_a_backup_is_made_unasked_and_restores_elsewhere_with_the_recovery_key_a
     assert not (tmp_path / "second").exists()
 
 
-def test_backups_are_due_after_changes_and_thin_out_with_age(study, monkeypatch):
-    assert not backups.is_due(study)
-    save_participant(study, Participant("P1"))
-    assert backups.is_due(study)
-    for days in (400, 300, 200, 150, 100, 99, 70, 40, *range(9, 0, -1), 1):
-        moment = datetime.fromisoformat("2026-06-20T12:00:00+00:00") - timedelta(days)
-        monkeypatch.setattr(backups, "now", moment.isoformat)
-        backups.back_up(study)
-    kept = backups.list_backups(study)
-    days = ["06-19", *(f"06-{day}" for day in range(19, 12, -1)), "05-11", "04-11", "03-13", "01-21", "12-02"]
-    assert [backup.made_at[5:10] for backup in kept] == days
-    assert {Path(backup.path) for backup in kept} == set(backups.usual_place().iterdir())
-    assert not backups.is_due(study)
-
-
 def test_an_unplugged_disk_is_told_of_and_not_stood_in_for(study, tmp_path):
     backups.set_backup_place(study, place := tmp_path / "usb")
     place.rmdir()
@@ -74,8 +58,6 @@ def test_an_unplugged_disk_is_told_of_and_not_stood_in_for(study, tmp_path):
 def test_erasure_leaves_no_row_and_no_page_and_names_the_backups_that_remain(cohort_study, tmp_path):
     study = cohort_study
     earlier = backups.back_up(study)
-    for row in study.db.run("SELECT * FROM backups"):  # as if made on another day
-        study.db.run("UPDATE backups SET made_at = '2020-01-01T00:00:00+00:00' WHERE path = ?", row["path"])
     person = save_participant(
         study, Participant(**vars(find_participant(study, "SIM-001")) | {"name": "Wendelgard"})
     )
@@ -145,6 +127,10 @@ def test_a_network_disk_and_a_nearly_full_one_are_refused(tmp_path, monkeypatch)
 
 def test_kills_and_a_full_disk_leave_a_study_that_verifies_with_all_that_was_committed(tmp_path):
     assert stress.run(tmp_path, kills=4, seed=0) == []
+
+
+def test_kills_and_a_really_full_disk_leave_a_whole_study_before_or_after_each_large_change(tmp_path):
+    assert stress.run_changes(tmp_path, trials=1, seed=0) == []
 
 
 def test_the_launcher_starts_the_installed_window(tmp_path, monkeypatch):

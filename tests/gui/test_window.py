@@ -84,7 +84,7 @@ def test_a_new_study_shows_its_recovery_key_and_asks_for_a_tablet(window, user, 
     user.type(key[:-1])
     assert key not in texts(user.dialog)
     user.press("Return")
-    assert window.workspace is None
+    assert not (tmp_path / "new").exists()
     user.type(key[-1].lower())
     user.press("Return")
     participants = window.workspace.participants
