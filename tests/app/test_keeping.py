@@ -131,6 +131,8 @@ def test_kills_and_a_full_disk_leave_a_study_that_verifies_with_all_that_was_com
 
 def test_kills_and_a_really_full_disk_leave_a_whole_study_before_or_after_each_large_change(tmp_path):
     assert stress.run_changes(tmp_path, trials=1, seed=0) == []
+    if not stress.FULL_DISK_TALLY:
+        pytest.skip("The kills passed, but no small disk can be mounted here, so none was really filled.")
 
 
 def test_the_launcher_starts_the_installed_window(tmp_path, monkeypatch):
