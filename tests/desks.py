@@ -20,7 +20,9 @@ def picture(study):
             "person": replace(person, id=""),
             "visits": visits,
             "withdrawn": {visit.id for visit in withdrawn_visits(study, person.id)},
-            # A withdrawn visit keeps each desk's own day, since nobody is asked to settle what does not count.
-            "history": sorted(line._replace(visit="") for line in history_lines(study, changes_about(study, person.id))),
+            # A withdrawn visit keeps each desk's own day, since nobody settles what does not count.
+            "history": sorted(
+                line._replace(visit="") for line in history_lines(study, changes_about(study, person.id))
+            ),
         }
     return found

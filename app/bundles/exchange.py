@@ -26,7 +26,7 @@ from trailpen.app.errors import InputError, StudyError
 from trailpen.app.progress import Progress, quiet
 from trailpen.app.study.database import Database
 from trailpen.app.study.erasure import finish_erasing
-from trailpen.app.study.history import load_changes, store_changes
+from trailpen.app.study.history import MOVES, load_changes, store_changes
 from trailpen.app.study.link import Link, clear_erased, link_of
 from trailpen.app.study.log import last_change
 from trailpen.app.study.long_work import all_or_nothing
@@ -39,7 +39,7 @@ _PEOPLE_A_BUNDLE = 20
 _LOCK_WAIT_S = 60
 #: Stands in every bundle's contents for the marks of erasure, which each of them has in full.
 _MARKS = "marks"
-_MOVES_OF_ERASED_VISITS = "field = 'participant' AND subject NOT IN (SELECT id FROM visits)"
+_MOVES_OF_ERASED_VISITS = f"{MOVES} AND subject NOT IN (SELECT id FROM visits)"
 _CHANGED_PEOPLE = """
     SELECT id FROM participants WHERE id IN (SELECT subject FROM link_unsent)
     UNION SELECT participant_id FROM visits WHERE id IN (SELECT subject FROM link_unsent)

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from trailpen.app.bundles.bundle import Record
 from trailpen.app.study.aliases import aliases_of, own_id
 from trailpen.app.study.database import Database
+from trailpen.app.study.history import MOVES
 from trailpen.app.study.marks import is_erased, is_erased_code
 from trailpen.app.study.participants import name_key
 from trailpen.app.study.pooling import facts_in_force
@@ -29,7 +30,7 @@ def had_erased_visit(db: Database, bundle: Database, theirs: Record) -> bool:
     """Whether a visit that has always been theirs was erased here, with someone known by another id."""
     visits = bundle.run(
         "SELECT id FROM visits WHERE participant_id = ? AND NOT EXISTS (SELECT 1 FROM history "
-        "WHERE subject = visits.id AND field = 'participant' AND follows != '[]')",
+        f"WHERE subject = visits.id AND {MOVES})",
         theirs.row["id"],
     )
     return is_erased(db, *(visit[0] for visit in visits))

@@ -72,15 +72,28 @@ def confirm_recovery_key(recovery_key: str) -> None:
 
 @contextmanager
 def open_study(folder: Path, logs: bool = True) -> Iterator[Study]:
-    """After a command that went well, it makes a backup if one is due."""
+    """After a command that went well, it makes a backup if one is due, and notes any withdrawal in each."""
     from trailpen.app.study.backups import is_due
     from trailpen.app.study.study import DEMO_PASSPHRASE, DEMO_USER, Study, is_demo_study, sign_in
 
     user, passphrase = (DEMO_USER, DEMO_PASSPHRASE) if is_demo_study(folder) else ask_account()
     with Study(sign_in(folder, user, passphrase, logs)) as study:
+        before = _state(study) if logs else None
         yield study
         if logs and is_due(study):
             backed_up(study)
+        if logs and before != _state(study):
+            from trailpen.app.study.later_notices import leave_notices
+
+            leave_notices(study)
+
+
+def _state(study: Study) -> object:
+    """It differs after any change, and after any backup."""
+    from trailpen.app.study.backups import list_backups
+    from trailpen.app.study.log import last_change
+
+    return last_change(study), list_backups(study)
 
 
 def backed_up(study: Study) -> None:
@@ -130,6 +143,7 @@ def print_result(result: VisitResult) -> None:
         {
             "participant": result.participant.code,
             "needs_review": result.to_review,
+            "disagreements": result.disagreements,
             "started_at": result.visit.started_at,
             "form": result.visit.form,
             "conditions": result.visit.conditions,

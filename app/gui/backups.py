@@ -8,6 +8,8 @@ from pathlib import Path
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from trailpen.app.study.backups import age_text, back_up, is_due
+from trailpen.app.study.later_notices import leave_notices
+from trailpen.app.study.log import last_change
 from trailpen.app.study.study import Access, Study
 
 _CHECK_MS, _POLL_MS = 60_000, 50
@@ -21,6 +23,8 @@ class Backups(QObject):
         self._study, self._is_free = study, is_free
         self._pool = ThreadPoolExecutor(1)
         self._latest: Future[Path] | None = None
+        #: The last change that the withdrawals in the backups are known to include.
+        self._noticed = 0
         self._polling = QTimer(self, interval=_POLL_MS)
         self._polling.timeout.connect(self._poll)
         self._timer = QTimer(self, interval=_CHECK_MS)
@@ -65,6 +69,9 @@ class Backups(QObject):
     def _check(self) -> None:
         if self._is_free() and is_due(self._study):
             self.start()
+        elif self._is_free() and self._noticed != last_change(self._study):
+            self._noticed = last_change(self._study)
+            self._pool.submit(_leave_notices, self._study.access)
         self.changed.emit()
 
     def _poll(self) -> None:
@@ -76,9 +83,17 @@ class Backups(QObject):
 def _back_up_changes(access: Access) -> None:
     with Study(access) as study:
         if is_due(study, timedelta(0)):
-            back_up(study)
+            _back_up(access)
 
 
 def _back_up(access: Access) -> Path:
     with Study(access) as study:
-        return back_up(study)
+        try:
+            return back_up(study)
+        finally:
+            leave_notices(study)
+
+
+def _leave_notices(access: Access) -> None:
+    with Study(access) as study:
+        leave_notices(study)

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
+from threading import Thread
 from typing import TYPE_CHECKING
 
 from PySide6.QtGui import QCloseEvent, QKeySequence
@@ -26,6 +27,8 @@ from trailpen.app.study.study import Access, Study
 
 if TYPE_CHECKING:
     from trailpen.app.gui.workspace import Workspace
+
+_LONGEST_EXCHANGE_S = 20
 
 
 def _load_the_rest() -> None:
@@ -52,6 +55,7 @@ class MainWindow(QMainWindow):
         self._last_backups = LastBackups(self, lambda: not (self.workspace and self.workspace.test.desk))
         self._last_backups.running.connect(self.welcome.notice.setVisible)
         self._last_backups.failed.connect(self._tell_of_failure)
+        self._last_exchange: Thread | None = None
         self._pages = QStackedWidget()
         self.setCentralWidget(self._pages)
         self._show(self.welcome)
@@ -116,6 +120,7 @@ class MainWindow(QMainWindow):
         if not self.sign_out() or not self._last_backups.wait():
             event.ignore()
             return
+        self._wait_for_exchange()
         remembered().setValue("geometry", self.saveGeometry())
         self._loader.shutdown()
         self._jobs.close()
@@ -136,10 +141,16 @@ class MainWindow(QMainWindow):
         self._drop_lock()
         self._show(self.welcome)
         self.welcome.job.problem.tell(None)
+        self._last_exchange = space.exchanges.finish() or self._last_exchange
         self._last_backups.follow(space.backups.finish(backs_up), space.study.name)
         space.study.close()
         space.deleteLater()
         return True
+
+    def _wait_for_exchange(self) -> None:
+        """Not for long: if the shared folder hangs, the changes go out after the next sign-in."""
+        if self._last_exchange:
+            meanwhile(self._last_exchange.join, _LONGEST_EXCHANGE_S)
 
     def _tell_of_failure(self, text: str) -> None:
         if self.workspace:
@@ -193,6 +204,7 @@ class MainWindow(QMainWindow):
         if not self._close_study(backs_up=False):  # the removal begins with a backup of its own
             return
         self._last_backups.wait()
+        self._wait_for_exchange()
         try:
             self.open_study(meanwhile(remove, access))
         except USER_ERRORS as error:

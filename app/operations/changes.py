@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from trailpen.app.study.aliases import aliases_of, own_id
 from trailpen.app.study.disagreements import Disagreement, open_disagreements
 from trailpen.app.study.facts import SCORE, right_to_see
-from trailpen.app.study.history import EARLIER, Change, load_changes
+from trailpen.app.study.history import EARLIER, MOVES, Change, load_changes
 from trailpen.app.study.log import log_reading
 from trailpen.app.study.records import find_row, get_row
 from trailpen.app.study.reviews import parse_review
@@ -50,9 +50,7 @@ def changes_about(study: Study, participant_id: str) -> list[Change]:
         participant_id,
     )
     their_ids = json.dumps([json.dumps(one) for one in (participant_id, *aliases_of(db, participant_id))])
-    moved_away = load_changes(
-        db, "field = 'participant' AND old IN (SELECT value FROM json_each(?))", their_ids
-    )
+    moved_away = load_changes(db, f"{MOVES} AND old IN (SELECT value FROM json_each(?))", their_ids)
     return changes + [change for change in moved_away if change not in changes]
 
 

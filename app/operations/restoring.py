@@ -16,6 +16,8 @@ from trailpen.app.study.backup_folders import BACKUP_FILE, BackupFolder, backups
 from trailpen.app.study.backups import Backup, backup_place, record_backup, usual_place
 from trailpen.app.study.database import Damaged
 from trailpen.app.study.formats import format_of, run_formats
+from trailpen.app.study.later_notices import apply_later_notices
+from trailpen.app.study.link import link_of, store_link
 from trailpen.app.study.live import DATABASE_FILE
 from trailpen.app.study.log import last_change, log
 from trailpen.app.study.place import check_room
@@ -102,5 +104,11 @@ def _settle_in(study: Study, backup: BackupFolder, name: str) -> list[str]:
             )
         study.db.run("UPDATE study SET name = ?", name)
         log(study, RESTORED, changes=True)
+        if link_of(study):  # a trial copy must not send its changes to the other desks
+            store_link(study, None)
+            notes.append(
+                "The study is no longer linked. Link it again, and it gains all that the other desks know."
+            )
+        notes += apply_later_notices(study, backup)
     study.db.run("PRAGMA wal_checkpoint(TRUNCATE)")  # so that a full disk is told of before the study appears
     return notes

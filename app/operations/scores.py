@@ -1,6 +1,7 @@
 """A stored block's trace, score and features, and whether it counts."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 
@@ -12,6 +13,7 @@ from trailpen.analysis.trail.score import Counts, Doubt, Score
 from trailpen.analysis.trail.scoring import Scorer
 from trailpen.analysis.trail.template import Recipe
 from trailpen.analysis.trail.trace import Trace
+from trailpen.app.errors import StudyError
 from trailpen.app.operations.rescoring import may_have_changed
 from trailpen.app.recording.tracing import Tracer, timing_of_samples
 from trailpen.app.study.blocks import ActionKind, Block, StopReason, load_samples, set_timing, times_of
@@ -215,7 +217,9 @@ def score_block(study: Study, block: Block, rulings: Rulings | None = None) -> S
         return ScoredBlock(block, Trace.empty(), None, own)
     setup, samples = block.setup, load_samples(study, block.id)
     if block.timing is None and block.status != "recording":
-        set_timing(study, block.id, timing := timing_of_samples(samples, setup))
+        timing = timing_of_samples(samples, setup)
+        with suppress(StudyError):  # a full disk must not keep a result from a clinician
+            set_timing(study, block.id, timing)
         block = replace(block, timing=timing)
     trace = replace(Tracer(setup).feed(samples), resets_s=times_of(block.actions, "clock reset"))
     if setup.alignment is None:

@@ -2,9 +2,8 @@
 
 from typing import NamedTuple
 
-from trailpen.app.operations.measuring import outcomes_of
+from trailpen.app.operations.measuring import measures_of, outcomes_of
 from trailpen.app.progress import Progress, quiet
-from trailpen.app.study.measures import saved_measures
 from trailpen.app.study.participants import list_participants
 from trailpen.app.study.study import Study
 from trailpen.app.study.visits import all_visits, visits_of
@@ -32,7 +31,7 @@ def waiting_reviews(study: Study, progress: Progress = quiet) -> list[Waiting]:
             continue
         number = [other.id for other in visits_of(study, visit.participant_id)].index(visit.id) + 1
         code, day = codes[visit.participant_id], visit.day.isoformat()
-        for place, measures in enumerate(saved_measures(study, [visit.id]), 1):
+        for place, measures in enumerate(measures_of(study, [visit.id])[visit.id], 1):
             outcome, summary = measures.outcome, measures.summary
             if outcome.needs_review and outcome.role in ("a", "b"):
                 sheet, reasons = summary["sheet"], summary["needs_review"]

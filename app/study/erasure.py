@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from trailpen.app.study.aliases import aliases_of
 from trailpen.app.study.backups import backups_holding
-from trailpen.app.study.history import bare, load_changes, store_changes
+from trailpen.app.study.history import MOVES, bare, load_changes, store_changes
 from trailpen.app.study.labels import drop_unused_labels
 from trailpen.app.study.link import clear_erased
 from trailpen.app.study.log import log
@@ -78,7 +78,7 @@ def remove_visit(study: Study, visit_id: str) -> int:
     If it was ever moved, the random ids of its owners stay, so that no older bundle brings it back as theirs.
     """
     db = study.db
-    moves = load_changes(db, "subject = ? AND field = 'participant' AND follows != '[]'", visit_id)
+    moves = load_changes(db, f"subject = ? AND {MOVES}", visit_id)
     for (block_id,) in db.run("SELECT id FROM blocks WHERE visit_id = ?", visit_id):
         for table in ("chunks", "reviews"):
             db.run(f"DELETE FROM {table} WHERE block_id = ?", block_id)

@@ -3,7 +3,7 @@
 from datetime import date, datetime
 from typing import NamedTuple
 
-from trailpen.app.study.history import load_changes
+from trailpen.app.study.history import MOVES, load_changes
 from trailpen.app.study.study import Study
 
 
@@ -17,7 +17,7 @@ class FormerDays(NamedTuple):
 def moved_visits(study: Study) -> dict[str, list[str]]:
     """By a participant's id, the ids of visits that were once moved away from them."""
     moved: dict[str, list[str]] = {}
-    for change in load_changes(study.db, "field = 'participant' AND old != 'null'"):
+    for change in load_changes(study.db, MOVES):
         moved.setdefault(change.old, []).append(change.subject)
     return moved
 

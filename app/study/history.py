@@ -18,6 +18,9 @@ from trailpen.app.study.database import Database
 MAX_REASON_LENGTH = 4000
 #: The id of a value that was entered before the study kept a history begins with this word.
 EARLIER = "earlier"
+#: Conditions for `load_changes`, each worded exactly as its index is.
+WITHDRAWALS = "field IN ('consent', 'withdrawn')"
+MOVES = "field = 'participant' AND follows != '[]'"
 _COLUMNS = "subject, field, id, follows, old, new, account, at, reason, import_number"
 
 

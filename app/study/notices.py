@@ -9,7 +9,7 @@ from trailpen.app.study.aliases import aliases_of, own_id
 from trailpen.app.study.database import Database
 from trailpen.app.study.erasure import remove_participant, remove_visit
 from trailpen.app.study.facts import is_given
-from trailpen.app.study.history import Change, bare, latest, load_changes, store_changes
+from trailpen.app.study.history import MOVES, WITHDRAWALS, Change, bare, latest, load_changes, store_changes
 from trailpen.app.study.log import log
 from trailpen.app.study.marks import Mark, add_marks, all_marks, code_mark, is_erased
 from trailpen.app.study.pooling import bring_into_force, facts_in_force, pool, unknown
@@ -37,8 +37,7 @@ class Applied:
 def notices_of(db: Database) -> Notices:
     """Without the hashes of erased IDs, which only a desk of the same clinic may have."""
     facts: dict[tuple[str, str], list[Change]] = {}
-    condition = "field IN ('consent', 'withdrawn') OR (field = 'participant' AND follows != '[]')"
-    for change in load_changes(db, condition):
+    for change in load_changes(db, WITHDRAWALS) + load_changes(db, MOVES):
         facts.setdefault((change.subject, change.field), []).append(change)
     notices = []
     for change in (change for changes in facts.values() for change in latest(changes)):

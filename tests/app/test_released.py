@@ -1,6 +1,6 @@
 """What release 0.2.0 stored, made by that release.
 
-It imported three people, of whom P1 has two visits, and trained a model on a table. It then wrote both bundles.
+It imported three people, of whom P1 has two visits, trained a model on a table, and wrote both bundles.
 After that P2 withdrew consent, P3 was erased, P1's first diagnosis was cleared, and the backup was made.
 """
 
@@ -67,7 +67,9 @@ def test_a_study_opens_whole_with_no_date_of_consent_and_no_invented_history(upg
 
 def test_a_backup_restores_whole(tmp_path, monkeypatch):
     monkeypatch.setenv("TRAILPEN_RECOVERY_KEY", RECOVERY_KEY)
-    result("restore", shutil.copytree(BACKUP, tmp_path / "usb" / BACKUP.name), "--study", tmp_path / "restored")
+    result(
+        "restore", shutil.copytree(BACKUP, tmp_path / "usb" / BACKUP.name), "--study", tmp_path / "restored"
+    )
     with Study(sign_in(tmp_path / "restored", USER, PASSPHRASE)) as study:
         check_whole(study)
         assert consents(study) == [("P1", True, None), ("P2", False, None)]

@@ -13,6 +13,8 @@ CREATE TABLE history (
     import_number INTEGER,  -- of this study's own imports only
     PRIMARY KEY (subject, field, id)
 ) WITHOUT ROWID;
+CREATE INDEX withdrawals ON history (field) WHERE field IN ('consent', 'withdrawn');
+CREATE INDEX moves ON history (field) WHERE field = 'participant' AND follows != '[]';
 
 -- Facts for which two desks hold different values, and nobody has chosen.
 CREATE TABLE disagreements (
