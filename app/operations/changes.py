@@ -1,6 +1,7 @@
 """A participant's history, and disagreements between desks, in words."""
 
 import json
+import re
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
@@ -19,6 +20,15 @@ _UNSHOWN_FIELDS = ("pseudonym", "id reused")
 _UNSHOWN_IDS = (EARLIER, "no consent", "emptied")
 #: A block's fields go by the importer's names, after the part.
 _BLOCK_FIELDS = {"pen_lifts": "lifts", "prompts_due": "prompts", "stop_reason": "stopped"}
+_TITLES = {
+    "id": "ID",
+    "mmse": "MMSE",
+    "apoe": "APOE",
+    "born": "date of birth",
+    "month": "planned month",
+    "participant": "filed under",
+    "joined": "joined with",
+}
 
 
 class HistoryLine(NamedTuple):
@@ -67,7 +77,8 @@ def history_line(study: Study, change: Change) -> HistoryLine:
     if change.field == "consent" and not change.follows:
         old = ""
     may_read = study.may("names") or change.account == study.access.user
-    return HistoryLine(change.at, change.account, visit, field, old, new, change.reason if may_read else "")
+    time = change.at and datetime.fromisoformat(change.at).isoformat(timespec="seconds")
+    return HistoryLine(time, change.account, visit, field, old, new, change.reason if may_read else "")
 
 
 def disagreement_place(study: Study, disagreement: Disagreement) -> tuple[str, str, str]:
@@ -84,11 +95,18 @@ def disagreements_about(study: Study, participant_id: str, visit_id: str | None 
 
 def disagreement_text(study: Study, disagreement: Disagreement) -> str:
     code, visit, field = disagreement_place(study, disagreement)
-    where = f"{code}, visit of {visit}" if visit else code
+    where, field = f"{code}, visit of {visit}" if visit else code, field_title(field)
     if not disagreement.rivals:
         return f"{where}: {field} was entered in two ways. Someone who may see it must choose."
     values = " or ".join(value_text(study, one.field, one.new) or "empty" for one in disagreement.rivals)
     return f"{where}: {field} was entered as {values}. Someone must choose."
+
+
+def field_title(field: str) -> str:
+    """A field as a clinician would call it: "Part B time" for b_time."""
+    if part := re.fullmatch(r"([ab])(_practice)?_(\w+)", field):
+        return f"{'Practice' if part[2] else 'Part'} {part[1].upper()} {part[3]}"
+    return _TITLES.get(field, field)
 
 
 def value_text(study: Study, field: str, value: Any) -> str:

@@ -190,5 +190,5 @@ def new_id() -> str:
     return str(uuid.uuid4())
 
 
-def now() -> str:
-    return datetime.now().astimezone().isoformat(timespec="seconds")
+def now(timespec: str = "seconds") -> str:
+    return datetime.now().astimezone().isoformat(timespec=timespec)

@@ -95,6 +95,5 @@ def new_change(
 ) -> Change:
     """A change by this account, now, for the reason that `because` has given."""
     reason, import_number, _ = current_cause()
-    return Change(
-        subject, field, new_id(), follows, old, new, study.access.user, now(), reason, import_number
-    )
+    at = now("microseconds")  # so that a history lists one second's changes in their order
+    return Change(subject, field, new_id(), follows, old, new, study.access.user, at, reason, import_number)

@@ -110,7 +110,7 @@ def run(empty, folder, seed, steps=70):
         patch.setattr("uuid.uuid4", lambda: uuid.UUID(int=chance.getrandbits(128)))
         patch.setattr("secrets.token_hex", lambda count: chance.randbytes(count).hex())
         patch.setattr(
-            "trailpen.app.study.records.now", lambda: f"2024-01-{chance.randint(10, 28)}T09:00:00+00:00"
+            "trailpen.app.study.records.now", lambda _: f"2024-01-{chance.randint(10, 28)}T09:00:00+00:00"
         )
         copies = [shutil.copytree(empty.folder, folder / f"desk-{at}") for at in range(3)]
         desks = [stack.enter_context(Study(Access(copy, empty.user, empty.key))) for copy in copies]

@@ -60,7 +60,7 @@ def test_a_past_visit_is_entered_corrected_withdrawn_and_put_back(study, people,
         assert len(visits_of(study, ANN.id)) == count
     user.press("Alt+A")
     shown = user.dialog.table
-    assert ["a_time", "40", "65", "Misread"] in [
+    assert ["Part A time", "40", "65", "Misread"] in [
         [shown.item(row, at).text() for at in range(3, 7)] for row in range(shown.rowCount())
     ]
     user.press("Esc")

@@ -11,7 +11,7 @@ from trailpen.app.gui.corrections.history_dialog import minute_of
 from trailpen.app.gui.corrections.reason import reason_field
 from trailpen.app.gui.dialog import Dialog, form
 from trailpen.app.gui.widgets import STRETCH, Slot, button, column, fill, label, row, table
-from trailpen.app.operations.changes import disagreement_place, history_line
+from trailpen.app.operations.changes import disagreement_place, field_title, history_line
 from trailpen.app.study.disagreements import Disagreement, open_disagreements, settle
 from trailpen.app.study.study import Study
 
@@ -53,7 +53,8 @@ class DisagreementsDialog(Dialog):
 
     def _list(self) -> None:
         self._listed = open_disagreements(self._study)
-        fill(self.table, [disagreement_place(self._study, one) for one in self._listed])
+        places = (disagreement_place(self._study, one) for one in self._listed)
+        fill(self.table, [[code, visit, field_title(field)] for code, visit, field in places])
         self._none.setVisible(not self._listed)
         self._open.setVisible(bool(self._listed))
         self.table.selectRow(0)
