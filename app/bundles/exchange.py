@@ -6,7 +6,6 @@ read in any order, and any one desk's folder is enough to bring a new desk up to
 """
 
 import json
-import os
 import secrets
 import shutil
 from collections.abc import Collection, Iterator
@@ -23,6 +22,7 @@ from trailpen.app.bundles.linking import DESK_PREFIX, check_reachable
 from trailpen.app.bundles.merging import Merged, merge_from
 from trailpen.app.bundles.packing import new_bundle, pack_identified
 from trailpen.app.errors import InputError, StudyError
+from trailpen.app.files.syncing import sync_file
 from trailpen.app.progress import Progress, quiet
 from trailpen.app.study.database import Database
 from trailpen.app.study.erasure import finish_erasing
@@ -190,8 +190,7 @@ def _write_bundle(
     name = f"{link.desk}/{number:08}-{secrets.token_hex(4)}.bundle"
     # Other logins must be able to read it, and must not see it before it is whole.
     draft = shutil.copyfile(scratch, Path(link.folder, link.desk, "writing.part"))
-    with draft.open("ab") as file:
-        os.fsync(file.fileno())
+    sync_file(draft)
     draft.replace(Path(link.folder, name))
     all_or_nothing(study, lambda _: _remember(study, name, contents, [], is_own=True), progress)
 

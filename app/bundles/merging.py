@@ -19,7 +19,7 @@ from trailpen.app.study.database import Database
 from trailpen.app.study.disagreements import open_disagreements
 from trailpen.app.study.erasure import finish_erasing
 from trailpen.app.study.facts import facts_of
-from trailpen.app.study.history import Change, because, load_changes, store_changes
+from trailpen.app.study.history import Change, because, by_field, load_changes, store_changes
 from trailpen.app.study.joining import absorb
 from trailpen.app.study.log import log
 from trailpen.app.study.long_work import all_or_nothing
@@ -63,7 +63,7 @@ def merge_bundle(
     study.require("research")
     with opened_bundle(path, key) as bundle:
         merged = all_or_nothing(study, partial(merge_from, study, bundle, same_people), progress, preview)
-    if not preview:
+    if merged.erased_here and not preview:
         finish_erasing(study)
     return merged
 
@@ -87,6 +87,11 @@ class _Merger:
     def __init__(self, study: Study, bundle: Database, same_people: set[str]) -> None:
         self._study, self._db, self._bundle, self._same_people = study, study.db, bundle, same_people
         self._merged = Merged()
+        #: By table. They come from the study, never from the file.
+        self._columns = {
+            table: [column["name"] for column in study.db.run(f"PRAGMA table_info({table})")]
+            for table in ("participants", "visits", "blocks")
+        }
         #: By their id in the bundle: our id for each person who is merged, and the shift of their days.
         self._ids: dict[str, str] = {}
         self._shifts: dict[str, timedelta] = {}
@@ -246,11 +251,11 @@ class _Merger:
         if their_person_id in self._shifts:
             changes = self._on_our_timeline(theirs, ours, their_person_id) + list(early)
         if ours is None:
-            # The columns' names come from the study, never from the file.
-            names = [column["name"] for column in db.run(f"PRAGMA table_info({table})")]
-            db.put(table, {name: theirs.row[name] for name in names})
+            has_notices = early or db.run("SELECT 1 FROM history WHERE subject = ?", subject)
+            db.put(table, {name: theirs.row[name] for name in self._columns[table]})
             store_changes(db, [replace(change, subject=subject, import_number=None) for change in changes])
-            bring_into_force(db, table, subject)
+            if has_notices or len(changes) > len(by_field(changes)):  # or the row is right as it came
+                bring_into_force(db, table, subject)
             self._merged.added[table] += 1
             self._changed.add(person_id)
             return

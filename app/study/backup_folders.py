@@ -11,10 +11,11 @@ from pydantic import BaseModel, ValidationError
 
 from trailpen.app.errors import StudyError
 from trailpen.app.files.disk import write_whole
+from trailpen.app.files.syncing import sync_folder
 from trailpen.app.study import keys
 from trailpen.app.study.database import Database, now
 from trailpen.app.study.lines import Line, line_of, new_line
-from trailpen.app.study.place import LEAST_FREE_MB, check_room, sync_folder
+from trailpen.app.study.place import LEAST_FREE_MB, check_room
 
 #: Not the name that a live study's has, so that a backup is never worked in by mistake.
 BACKUP_FILE = "backup.db"

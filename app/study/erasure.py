@@ -67,6 +67,9 @@ def remove_participant(study: Study, participant_id: str) -> int:
         models_removed += remove_visit(study, visit_id)
     _remove_history(study, participant_id)
     db.run("DELETE FROM participants WHERE id = ?", participant_id)
+    db.run(
+        "DELETE FROM sheets WHERE id NOT IN (SELECT sheet_id FROM blocks UNION SELECT sheet_id FROM own_sheets)"
+    )
     drop_unused_labels(study)
     review_owners(db)
     return models_removed

@@ -4,7 +4,6 @@ import math
 import os
 import re
 import shutil
-from contextlib import suppress
 from pathlib import Path
 
 import psutil
@@ -51,13 +50,3 @@ def check_room(folder: Path, needed_bytes: int, what: str) -> None:
             f"{what} needs more room on the disk of {folder}. "
             f"Free {math.ceil((needed_bytes - free_bytes) / 1_000_000)} MB there, and try again."
         )
-
-
-def sync_folder(folder: Path) -> None:
-    """Make the names in a folder last through a power cut, on systems that can open a folder."""
-    with suppress(OSError):
-        descriptor = os.open(folder, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)

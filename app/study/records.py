@@ -9,6 +9,7 @@ from typing import Any
 from trailpen.app.study.database import Database, new_id, now
 from trailpen.app.study.facts import Facts, Table, columns_of, facts_of
 from trailpen.app.study.history import (
+    EARLIER,
     Change,
     current_cause,
     earlier_value,
@@ -61,7 +62,9 @@ def change_row(
     row = get_row(db, table, subject)
     old, new = facts_of(table, row), facts_of(table, row | dict(columns))
     fields = [
-        field for field in {*old, *new, *affirmed} if field in affirmed or old.get(field) != new.get(field)
+        field
+        for field in sorted({*old, *new, *affirmed})
+        if field in affirmed or old.get(field) != new.get(field)
     ]
     if not fields:
         return False
@@ -69,11 +72,14 @@ def change_row(
     if current_cause().needs_reason and any(field in old and field != "consent" for field in fields):
         required_reason(current_cause().reason)
     earlier = [change for change in changes_of(db, table, row) if change.field in fields]
-    store_changes(db, earlier)
+    entries = []
     for field in fields:
         follows = tuple(change.id for change in earlier if change.field == field)
-        store_changes(db, [new_change(study, subject, field, new.get(field), old.get(field), follows)])
-        db.run("DELETE FROM disagreements WHERE subject = ? AND field = ?", subject, field)
+        entries.append(new_change(study, subject, field, new.get(field), old.get(field), follows))
+        if len(follows) > 1:
+            db.run("DELETE FROM disagreements WHERE subject = ? AND field = ?", subject, field)
+    stand_ins = [change for change in earlier if change.id.startswith(EARLIER)]
+    store_changes(db, stand_ins + entries)
     update_row(db, table, subject, columns)
     return True
 

@@ -11,6 +11,7 @@ from filelock import FileLock, Timeout
 
 from trailpen.app.errors import USER_ERRORS, InputError, StudyError
 from trailpen.app.files.disk import drafting
+from trailpen.app.files.drafts import remove_drafts_in
 from trailpen.app.study import keys
 from trailpen.app.study.backups import check_place
 from trailpen.app.study.database import Damaged, Database, new_id, now
@@ -167,6 +168,8 @@ def is_free(folder: Path) -> bool:
 
 def check_free(folder: Path) -> None:
     check_local(folder)
+    if folder.is_dir():
+        remove_drafts_in(folder)  # what a killed restore left
     if not is_free(folder):
         raise InputError(f"{folder} already holds something. Choose a new or empty folder.")
 

@@ -4,9 +4,10 @@ from collections.abc import Callable
 from contextlib import closing
 
 from trailpen.app.errors import StudyError
+from trailpen.app.files.syncing import sync_folder
 from trailpen.app.study.database import Database
 from trailpen.app.study.live import NEXT_FILE, LiveDatabase, remove_next
-from trailpen.app.study.place import check_room, sync_folder
+from trailpen.app.study.place import check_room
 from trailpen.app.study.verify import problems_in
 
 #: Every format has these tables, and no new key or format may take a row from them.

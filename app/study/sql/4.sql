@@ -88,6 +88,12 @@ ALTER TABLE participants ADD COLUMN withdrawn INTEGER NOT NULL DEFAULT 0;  -- by
 ALTER TABLE participants ADD COLUMN coded INTEGER NOT NULL DEFAULT 0;  -- from a pseudonymised bundle
 UPDATE participants SET coded = 1 WHERE code = pseudonym;
 
+-- A model from a table knows people by their ID. It must still know them once that has changed.
+CREATE TRIGGER id_changed AFTER UPDATE OF code ON participants WHEN old.code != new.code
+BEGIN
+    UPDATE OR IGNORE held_out SET member = old.id WHERE member = 'ID ' || lower(old.code);
+END;
+
 ALTER TABLE visits ADD COLUMN withdrawn INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE visits ADD COLUMN astray INTEGER NOT NULL DEFAULT 0;  -- moved to someone whom this study lacks
 CREATE VIEW standing_visits AS SELECT *, rowid AS place FROM visits WHERE NOT withdrawn AND NOT astray;
