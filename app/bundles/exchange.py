@@ -19,7 +19,8 @@ from filelock import FileLock, Timeout
 
 from trailpen.app.bundles.bundle import opened_bundle
 from trailpen.app.bundles.linking import DESK_PREFIX, check_reachable
-from trailpen.app.bundles.merging import Merged, merge_from
+from trailpen.app.bundles.merged import Merged
+from trailpen.app.bundles.merging import merge_from
 from trailpen.app.bundles.packing import new_bundle, pack_identified
 from trailpen.app.errors import InputError, StudyError
 from trailpen.app.files.syncing import sync_file

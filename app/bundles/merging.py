@@ -1,15 +1,16 @@
 """Merging a bundle into a study: new records are added, and the histories of shared ones are pooled."""
 
-from collections import Counter
 from collections.abc import Collection
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import partial
 from pathlib import Path
 
 from trailpen.app.bundles import matching, timeline
 from trailpen.app.bundles.bundle import Record, opened_bundle, records
+from trailpen.app.bundles.erasures import without_erased
 from trailpen.app.bundles.matching import LeftOut
+from trailpen.app.bundles.merged import Merged
 from trailpen.app.errors import InputError
 from trailpen.app.operations.changes import disagreement_text
 from trailpen.app.progress import Progress, quiet
@@ -23,32 +24,14 @@ from trailpen.app.study.history import Change, because, by_field, load_changes, 
 from trailpen.app.study.joining import absorb
 from trailpen.app.study.log import log
 from trailpen.app.study.long_work import all_or_nothing
-from trailpen.app.study.marks import Mark, add_marks, all_marks, code_mark, is_erased
-from trailpen.app.study.notices import apply_notices, due_for_erasure, notices_of
+from trailpen.app.study.marks import is_erased
+from trailpen.app.study.notices import apply_notices, notices_of
 from trailpen.app.study.pooling import bring_into_force, pool, unknown
 from trailpen.app.study.records import Row, change_facts, changes_of, find_row, get_row
 from trailpen.app.study.reviews import parse_review
 from trailpen.app.study.settings import Settings
 from trailpen.app.study.study import Study
 from trailpen.drivers.pen import SAMPLE
-
-
-@dataclass
-class Merged:
-    #: Participants, visits, blocks and reviews; `details` for empty fields that were filled; `corrections`.
-    added: Counter[str] = field(default_factory=Counter)
-    #: People in the bundle who were erased here, and so stay out.
-    erased: int = 0
-    #: The IDs of people whom the bundle erased here, and of those whose consent it withdrew.
-    erased_here: list[str] = field(default_factory=list)
-    consent_withdrawn: list[str] = field(default_factory=list)
-    #: What could not be merged, and then each open disagreement about the bundle's people.
-    conflicts: list[str] = field(default_factory=list)
-    disagreements: int = 0
-
-    @property
-    def left_out(self) -> list[str]:
-        return self.conflicts[: len(self.conflicts) - self.disagreements]
 
 
 def merge_bundle(
@@ -103,7 +86,7 @@ class _Merger:
         db, merged = self._db, self._merged
         consenting = dict(map(tuple, db.run("SELECT id, code FROM participants WHERE research_consent")))
         everyone = sorted(records(self._bundle, "participants", "TRUE"), key=lambda one: one.row["code"])
-        people = self._without_erased(everyone)
+        people = without_erased(db, self._bundle, everyone, merged)
         # Known people go first, since one who was renamed may have freed a newcomer's ID.
         known = [theirs for theirs in people if matching.known_rows(db, self._bundle, theirs)]
         newcomers = [theirs for theirs in people if not matching.known_rows(db, self._bundle, theirs)]
@@ -131,37 +114,6 @@ class _Merger:
         merged.added, merged.disagreements = +merged.added, len(disputes)
         return merged
 
-    def _without_erased(self, people: list[Record]) -> list[Record]:
-        """Take the bundle's marks of erasure, and return those of its people who are not erased.
-
-        Our own erased people go last of all, once any visit that was not theirs has moved away.
-        """
-        db, bundle, merged = self._db, self._bundle, self._merged
-        new_codes = [mark for mark in all_marks(bundle) if mark.salt and not is_erased(db, mark.mark)]
-        add_marks(db, all_marks(bundle))
-        kept = []
-        for theirs in people:
-            ids = matching.all_ids(bundle, theirs)
-            is_unknown = not matching.known_rows(db, bundle, theirs)
-            if is_erased(db, *ids) or (is_unknown and matching.had_erased_visit(db, bundle, theirs)):
-                add_marks(db, map(Mark, ids))
-                merged.erased += 1
-            else:
-                kept.append(theirs)
-        for person_id in due_for_erasure(db):
-            merged.erased_here.append(get_row(db, "participants", person_id)["code"])
-            add_marks(db, [Mark(person_id)])
-            db.run("UPDATE participants SET code = id WHERE id = ?", person_id)  # a newcomer may have that ID
-        salts = {mark.salt for mark in new_codes if mark.salt}
-        for person_id, code in db.run("SELECT id, code FROM participants") if salts else ():
-            is_reused = load_changes(db, "subject = ? AND field = 'id reused'", person_id)
-            if any(code_mark(code, salt) in new_codes for salt in salts) and not is_reused:
-                merged.conflicts.append(
-                    f"{code}: someone with this ID was erased at the other desk, which did not know of this "
-                    "record. If it is the same person, erase them here too."
-                )
-        return kept
-
     def _leave_out(self, theirs: Record, why: LeftOut) -> None:
         """A pseudonymised copy of what we already hold is not worth a word."""
         visits = self._bundle.run("SELECT id FROM visits WHERE participant_id = ?", theirs.row["id"])
@@ -179,6 +131,7 @@ class _Merger:
             known = [twin]
         our_id = known[0]["id"] if known else their_id
         if known and theirs.row["coded"]:
+            timeline.check_knows_joins(db, self._bundle, theirs, known)
             self._shifts[their_id] = timeline.shift_of(db, self._bundle, their_id, our_id)
         for other in known[1:]:
             absorb(db, our_id, other["id"])

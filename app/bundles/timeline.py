@@ -9,10 +9,18 @@ from dataclasses import replace
 from datetime import date, datetime, timedelta
 
 from trailpen.app.bundles.bundle import Record, records
-from trailpen.app.bundles.matching import LeftOut
-from trailpen.app.study.aliases import own_id
+from trailpen.app.bundles.matching import LeftOut, all_ids
+from trailpen.app.study.aliases import aliases_of, own_id
 from trailpen.app.study.database import Database
 from trailpen.app.study.history import EARLIER, Change, latest, load_changes
+from trailpen.app.study.records import Row
+
+
+def check_knows_joins(db: Database, bundle: Database, theirs: Record, known: list[Row]) -> None:
+    """A bundle from before two records were joined counts their days from two different visits."""
+    ours = {name for row in known for name in (row["id"], *aliases_of(db, row["id"]))}
+    if ours - {theirs.row["pseudonym"], *all_ids(bundle, theirs)}:
+        raise LeftOut("they have since been joined to another record. Ask for a newer bundle")
 
 
 def shift_of(db: Database, bundle: Database, their_id: str, our_id: str) -> timedelta:

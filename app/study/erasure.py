@@ -11,7 +11,7 @@ from trailpen.app.study.link import clear_erased
 from trailpen.app.study.log import log
 from trailpen.app.study.marks import Mark, add_marks, code_mark, is_erased
 from trailpen.app.study.models import member_names
-from trailpen.app.study.participants import Participant
+from trailpen.app.study.participants import Participant, find_participant
 from trailpen.app.study.pooling import review_owners
 from trailpen.app.study.records import get_row
 from trailpen.app.study.study import Study
@@ -46,7 +46,8 @@ def erase_participant(study: Study, participant: Participant) -> Erasure:
         query = "SELECT coalesce(min(id), 0) FROM log WHERE code IN (SELECT value FROM json_each(?))"
         first = db.run(query, codes)[0][0]
         visits = db.run("SELECT id FROM visits WHERE participant_id = ? AND NOT astray", participant.id)
-        add_marks(db, [code_mark(participant.code, study.id), *(Mark(row[0]) for row in visits)])
+        add_marks(db, [Mark(row[0]) for row in visits])
+        add_marks(db, [code_mark(code, study.id) for code in _all_codes(study, participant)])
         models_removed = remove_participant(study, participant.id)
     finish_erasing(study)
     holding = backups_holding(study, first)
@@ -67,9 +68,8 @@ def remove_participant(study: Study, participant_id: str) -> int:
         models_removed += remove_visit(study, visit_id)
     _remove_history(study, participant_id)
     db.run("DELETE FROM participants WHERE id = ?", participant_id)
-    db.run(
-        "DELETE FROM sheets WHERE id NOT IN (SELECT sheet_id FROM blocks UNION SELECT sheet_id FROM own_sheets)"
-    )
+    in_use = "SELECT sheet_id FROM blocks UNION SELECT sheet_id FROM own_sheets"
+    db.run(f"DELETE FROM sheets WHERE id NOT IN ({in_use})")  # one may have been named after them
     drop_unused_labels(study)
     review_owners(db)
     return models_removed
@@ -98,6 +98,12 @@ def finish_erasing(study: Study) -> None:
     """After the commit, clear what lies outside the database's own pages."""
     study.db.run("PRAGMA wal_checkpoint(TRUNCATE)")  # the journal still holds the old pages
     clear_erased(study)
+
+
+def _all_codes(study: Study, participant: Participant) -> list[str]:
+    """Their ID, and those that they once had and nobody else has now."""
+    changes = load_changes(study.db, "subject = ? AND field = 'id'", participant.id)
+    return [participant.code, *(one.new for one in changes if not find_participant(study, one.new))]
 
 
 def _remove_history(study: Study, subject: str) -> None:

@@ -271,12 +271,14 @@ def test_the_only_visits_corrected_date_corrects_the_age_at_another_site(study, 
     assert list_participants(other)[0].age_years(visits_of(other, WANG.id)[0].day) == 73
 
 
-def test_two_records_that_are_joined_become_one_timeline_at_another_site(study, other, move):
+def test_two_records_that_are_joined_become_one_timeline_at_another_site(study, other, move, tmp_path):
     twice = replace(WANG, code="P2", id="twice", pseudonym="P2222222222")
     seen(study, WANG), seen(study, twice, "2022-05-06")
     move(Choice())
+    late = tmp_path / "late", write_bundle(study, Choice(), tmp_path / "late").key
     join_participants(study, twice, WANG, "Registered twice")
     assert move(Choice()).conflicts == []
+    assert merge_bundle(other, *late).conflicts == []
     assert [person.code for person in list_participants(other)] == [WANG.pseudonym]
     assert days(other) == [0, 731]
 

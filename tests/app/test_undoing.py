@@ -14,6 +14,7 @@ from trailpen.app.imports.tables import import_table
 from trailpen.app.imports.undoing import undo_import
 from trailpen.app.operations.corrections import correct
 from trailpen.app.study.blocks import blocks_of
+from trailpen.app.study.erasure import erase_participant
 from trailpen.app.study.participants import find_participant, list_participants
 from trailpen.app.study.visits import all_visits, visits_of, withdraw_visit
 
@@ -110,3 +111,11 @@ def test_a_pen_import_is_undone(study):
     import_pen_files(study, [TRAILS / "errors.csv"], options)
     assert undo_import(study, 1, "Wrong person").withdrawn == {"visits": 1, "participants": 1}
     assert import_pen_files(study, [TRAILS / "errors.csv"], options).added["blocks"] == 1
+
+
+def test_the_old_table_does_not_bring_back_someone_under_a_former_id(study, take):
+    take(*FIRST)
+    correct(study, find_participant(study, "P1").id, None, {"id": "P9"}, "A slip")
+    assert "changed to P9" in take(*FIRST, preview=True).conflicts[0]
+    erase_participant(study, find_participant(study, "P9"))
+    assert take(*FIRST).skipped["erased participants"] == 1

@@ -4,7 +4,8 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QWidget
 
-from trailpen.app.bundles.merging import Merged, merge_bundle
+from trailpen.app.bundles.merged import Merged
+from trailpen.app.bundles.merging import merge_bundle
 from trailpen.app.gui.dialog import Dialog, form
 from trailpen.app.gui.jobs import Jobs, JobView
 from trailpen.app.study.study import Study

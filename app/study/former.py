@@ -1,4 +1,4 @@
-"""The days under which a person's visits were once filed, so that no old table brings a mistake back."""
+"""The IDs and days under which things were once filed, so that no old table brings a mistake back."""
 
 from datetime import date, datetime
 from typing import NamedTuple
@@ -12,6 +12,15 @@ class FormerDays(NamedTuple):
     corrected: dict[date, str]
     #: The days of visits that were withdrawn by hand, or moved to someone else.
     gone: set[date]
+
+
+def former_codes(study: Study) -> dict[str, str]:
+    """By an ID that someone once had, in lower case, the one that they have now."""
+    rows = study.db.run(
+        "SELECT new ->> '$', code FROM standing_participants AS people "
+        "JOIN history ON subject = people.id AND field = 'id'"
+    )
+    return {former.casefold(): code for former, code in rows if former.casefold() != code.casefold()}
 
 
 def moved_visits(study: Study) -> dict[str, list[str]]:
