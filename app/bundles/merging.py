@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from dataclasses import replace
 from datetime import datetime, timedelta
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 
 from trailpen.app.bundles import matching, timeline
@@ -82,6 +82,10 @@ class _Merger:
         self._changed: set[str] = set()
         self._dated_anew: set[str] = set()
 
+    @cached_property
+    def _dated(self) -> dict[str, list[str]]:
+        return timeline.visits_by_person(self._bundle)
+
     def merge(self, progress: Progress) -> Merged:
         db, merged = self._db, self._merged
         consenting = dict(map(tuple, db.run("SELECT id, code FROM participants WHERE research_consent")))
@@ -132,7 +136,9 @@ class _Merger:
         our_id = known[0]["id"] if known else their_id
         if known and theirs.row["coded"]:
             timeline.check_knows_joins(db, self._bundle, theirs, known)
-            self._shifts[their_id] = timeline.shift_of(db, self._bundle, their_id, our_id)
+            self._shifts[their_id] = timeline.shift_of(
+                db, self._bundle, our_id, self._dated.get(their_id, [])
+            )
         for other in known[1:]:
             absorb(db, our_id, other["id"])
             self._ids = {one: own_id(db, ours) for one, ours in self._ids.items()}
@@ -167,9 +173,11 @@ class _Merger:
         """Date the visits that a pseudonymised bundle only mentions, and fit the birth to the new dates."""
         db, their_id = self._db, person.row["id"]
         our_id = self._ids[their_id]
-        for visit in timeline.own_visits(db, self._bundle, our_id):
-            dates = timeline.dates_of(self._bundle, visit.row["id"])
-            self._take(visit._replace(changes=dates), visit.row["id"], their_id)
+        for visit_id in self._dated.get(their_id, []):
+            if row := find_row(db, "visits", visit_id):
+                self._take(
+                    Record("visits", row, timeline.place_of(self._bundle, visit_id)), visit_id, their_id
+                )
         born = timeline.shifted_birth(person.row["born"], shift)
         ours = get_row(db, "participants", our_id)
         is_disputed = db.run("SELECT 1 FROM disagreements WHERE subject = ? AND field = 'born'", our_id)
@@ -226,19 +234,13 @@ class _Merger:
         days = {change.id: change.new for change in held if change.field == "date"}
         # A visit that was joined or moved to this person still counts from someone else's first visit.
         misplaced = [one for one in changes if one.field == "date" and days.get(one.id, one.new) != one.new]
-        if misplaced and ours and not _was_moved_since(theirs, held):
+        if misplaced and ours and not timeline.was_moved_since(held, changes):
             store_changes(db, misplaced)
             self._dated_anew.add(self._ids[their_person_id])
         if any(change.field in ("date", "born") for change in unknown(held, changes)):
             self._dated_anew.add(self._ids[their_person_id])
         facts = facts_of(table, ours) if ours else {}
         return [replace(change, old=facts.get(change.field)) for change in changes]
-
-
-def _was_moved_since(theirs: Record, held: list[Change]) -> bool:
-    """Whether we know of a later move of this visit than the bundle does."""
-    replaced = {one for change in held if change.field == "participant" for one in change.follows}
-    return any(change.field == "participant" and change.id in replaced for change in theirs.changes)
 
 
 def _check_visit(row: Row) -> None:

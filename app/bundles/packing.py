@@ -86,7 +86,9 @@ def pack_pseudonymised(
         bare = _bare(guard, person, visit)
         if visit.row["id"] not in visit_ids:
             # By its day, a study that has this visit can place the others on the person's timeline.
-            store_changes(bundle, [change for change in bare.changes if change.field == "date"])
+            store_changes(
+                bundle, [change for change in bare.changes if change.field in ("date", "participant")]
+            )
             continue
         bare.row.update(examiner="")
         _put(bundle, bare)

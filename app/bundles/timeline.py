@@ -10,10 +10,12 @@ from datetime import date, datetime, timedelta
 
 from trailpen.app.bundles.bundle import Record, records
 from trailpen.app.bundles.matching import LeftOut, all_ids
+from trailpen.app.exports.pseudonymiser import FIRST_DAY
 from trailpen.app.study.aliases import aliases_of, own_id
 from trailpen.app.study.database import Database
-from trailpen.app.study.history import EARLIER, Change, latest, load_changes
-from trailpen.app.study.records import Row
+from trailpen.app.study.history import EARLIER, Change, by_field, latest, load_changes
+from trailpen.app.study.pooling import unknown
+from trailpen.app.study.records import Row, get_row
 
 
 def check_knows_joins(db: Database, bundle: Database, theirs: Record, known: list[Row]) -> None:
@@ -23,43 +25,75 @@ def check_knows_joins(db: Database, bundle: Database, theirs: Record, known: lis
         raise LeftOut("they have since been joined to another record. Ask for a newer bundle")
 
 
-def shift_of(db: Database, bundle: Database, their_id: str, our_id: str) -> timedelta:
+def visits_by_person(bundle: Database) -> dict[str, list[str]]:
+    """By a person's id in the bundle, the visits that it dates for them, whether it holds them or not."""
+    owners = dict(map(tuple, bundle.run("SELECT id, participant_id FROM visits")))
+    mentioned = "field = 'participant' AND subject IN (SELECT subject FROM history WHERE field = 'date')"
+    for change in load_changes(bundle, mentioned):
+        owners.setdefault(change.subject, own_id(bundle, change.new))
+    visits: dict[str, list[str]] = {}
+    for visit_id, person_id in owners.items():
+        visits.setdefault(person_id, []).append(visit_id)
+    return visits
+
+
+def shift_of(db: Database, bundle: Database, our_id: str, their_visits: list[str]) -> timedelta:
     """What to add to the bundle's days for this person."""
     shifts: Counter[timedelta] = Counter()
-    is_all_replaced = True
-    for visit in own_visits(db, bundle, our_id):
-        theirs = with_our_ids(visit.changes, dates_of(bundle, visit.row["id"]))
+    for visit in records(db, "visits", "participant_id = ? AND NOT withdrawn AND NOT astray", our_id):
+        if visit.row["id"] not in their_visits:
+            continue
+        theirs = with_our_ids(visit.changes, place_of(bundle, visit.row["id"]))
         for ours in latest([change for change in visit.changes if change.field == "date"]):
             for change in theirs:
-                if change.id == ours.id:
+                if (change.field, change.id) == ("date", ours.id) and not was_moved_since(
+                    visit.changes, theirs
+                ):
                     shifts[datetime.fromisoformat(ours.new) - datetime.fromisoformat(change.new)] += 1
-            if not any(ours.id in change.follows for change in theirs):
-                is_all_replaced = False
     if shifts:
         return shifts.most_common(1)[0][0]
-    their_visits = bundle.run("SELECT id FROM visits WHERE participant_id = ?", their_id)
-    has_new_visit = any(not db.run("SELECT 1 FROM visits WHERE id = ?", row[0]) for row in their_visits)
-    if has_new_visit and not is_all_replaced:
-        raise LeftOut("their new visits cannot be placed among the earlier ones. Ask for a newer bundle")
+    if not _may_continue(bundle, their_visits) and _leaves_a_visit_undated(db, bundle, our_id, their_visits):
+        raise LeftOut("their visits cannot be placed among those here. Ask for a newer bundle")
     return timedelta(0)
 
 
-def own_visits(db: Database, bundle: Database, our_id: str) -> list[Record]:
-    """Our visits of a person, except those that the other study has withdrawn or given to someone else."""
-    kept = []
+def _may_continue(bundle: Database, their_visits: list[str]) -> bool:
+    """Whether these are later visits from a bundle of an earlier format, which mentions no others."""
+    if bundle.run("SELECT 1 FROM history WHERE field = 'date' LIMIT 1"):
+        return False
+    days = [get_row(bundle, "visits", visit_id)["started_at"] for visit_id in their_visits]
+    return all(datetime.fromisoformat(day).date() > FIRST_DAY for day in days)
+
+
+def _leaves_a_visit_undated(db: Database, bundle: Database, our_id: str, their_visits: list[str]) -> bool:
+    """Whether one of our visits would keep its day. If none would, the bundle's timeline can replace ours."""
     for visit in records(db, "visits", "participant_id = ? AND NOT withdrawn AND NOT astray", our_id):
-        theirs = load_changes(bundle, "subject = ?", visit.row["id"])
-        is_moved = any(one.field == "participant" and own_id(db, one.new) != our_id for one in theirs)
-        if not is_moved and not any(one.field == "withdrawn" and one.new for one in theirs):
-            kept.append(visit)
-    return kept
+        theirs = with_our_ids(visit.changes, load_changes(bundle, "subject = ?", visit.row["id"]))
+        news = unknown(visit.changes, theirs)
+        standing = {field: latest(changes) for field, changes in by_field(visit.changes + news).items()}
+        replacing = [change for change in news if change in standing[change.field]]
+        if visit.row["id"] in their_visits:
+            is_replaced = any(change.field == "date" for change in replacing)
+        else:
+            is_replaced = any(
+                change.field in ("participant", "withdrawn") and change.new for change in replacing
+            )
+        if not is_replaced:
+            return True
+    return False
 
 
-def dates_of(bundle: Database, visit_id: str) -> list[Change]:
-    """A bundle has these also for a visit that it does not hold. An early one has only the visit's row."""
+def place_of(bundle: Database, visit_id: str) -> list[Change]:
+    """A visit's entries for its date and its owner. An earlier format has only the visit's row."""
     held = records(bundle, "visits", "id = ?", visit_id)
     changes = held[0].changes if held else load_changes(bundle, "subject = ?", visit_id)
-    return [change for change in changes if change.field == "date"]
+    return [change for change in changes if change.field in ("date", "participant")]
+
+
+def was_moved_since(ours: list[Change], theirs: list[Change]) -> bool:
+    """Whether we know of a later move of this visit than the bundle does."""
+    replaced = {one for change in ours if change.field == "participant" for one in change.follows}
+    return all(change.id in replaced for change in theirs if change.field == "participant")
 
 
 def with_our_ids(ours: list[Change], theirs: list[Change]) -> list[Change]:

@@ -3,17 +3,20 @@
 import random
 import shutil
 import uuid
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from datetime import date
 
 import pytest
 
 from tests.desks import picture
+from trailpen.app.bundles.exchange import exchange
+from trailpen.app.bundles.linking import link_desk
 from trailpen.app.bundles.merging import merge_bundle
 from trailpen.app.bundles.writing import write_bundle
 from trailpen.app.errors import InputError
 from trailpen.app.exports.selection import Choice
 from trailpen.app.operations.corrections import correct
+from trailpen.app.study.blocks import blocks_of
 from trailpen.app.study.disagreements import open_disagreements, settle
 from trailpen.app.study.erasure import erase_participant
 from trailpen.app.study.joining import join_participants
@@ -102,8 +105,8 @@ class Clinic:
             self.merge((at + 1) % 3, self.write(self.desks[at]))
 
 
-def run(empty, folder, seed, steps=70):
-    rng = random.Random(seed)
+@contextmanager
+def opened_clinic(empty, folder, seed, count=3):
     with ExitStack() as stack:
         # Ids and times break ties, so they are seeded too. The desks' clocks run at random.
         patch, chance = stack.enter_context(pytest.MonkeyPatch.context()), random.Random(seed)
@@ -112,11 +115,16 @@ def run(empty, folder, seed, steps=70):
         patch.setattr(
             "trailpen.app.study.records.now", lambda _: f"2024-01-{chance.randint(10, 28)}T09:00:00+00:00"
         )
-        copies = [shutil.copytree(empty.folder, folder / f"desk-{at}") for at in range(3)]
+        copies = [shutil.copytree(empty.folder, folder / f"desk-{at}") for at in range(count)]
         desks = [stack.enter_context(Study(Access(copy, empty.user, empty.key))) for copy in copies]
         for desk in desks:
             desk.db.run("PRAGMA synchronous = OFF")
-        clinic = Clinic(desks, folder, rng)
+        yield Clinic(desks, folder, random.Random(seed))
+
+
+def run(empty, folder, seed, steps=70):
+    with opened_clinic(empty, folder, seed) as clinic:
+        desks, rng = clinic.desks, clinic.rng
         for _ in range(steps):
             clinic.act()
             if rng.random() < 0.25:
@@ -143,6 +151,64 @@ def run(empty, folder, seed, steps=70):
             assert not any(codes.get(code) for code in clinic.withdrew)
 
 
+def run_linked(empty, folder, seed, steps=50):
+    with opened_clinic(empty, folder, seed) as clinic:
+        desks, key = clinic.desks, ""
+        (folder / "share").mkdir()
+        for desk in desks:
+            key = link_desk(desk, folder / "share", key).key
+        for _ in range(steps):
+            clinic.act()
+            if clinic.rng.random() < 0.4:
+                exchange(clinic.rng.choice(desks), merges=clinic.rng.random() < 0.8)
+        for _ in range(2):
+            for desk in desks * 3:
+                assert exchange(desk).problems == []
+            clinic.settle(desks[0])
+        assert [exchange(desk).sent for desk in desks] == [0, 0, 0]
+        assert picture(desks[0]) == picture(desks[1]) == picture(desks[2])
+        assert not picture(desks[0]).keys() & set().union(*clinic.erased)
+
+
+def run_with_site(empty, folder, seed, steps=70):
+    """One desk sends default bundles, some filtered, to a site that merges them at random."""
+    with opened_clinic(empty, folder, seed, count=2) as clinic:
+        site, rng, sent = clinic.desks.pop(), clinic.rng, []
+        (desk,) = clinic.desks
+        choices = [Choice(), Choice(start=date(2020, 1, 15)), Choice(end=date(2020, 1, 15))]
+        for step in range(steps):
+            clinic.act()
+            if rng.random() < 0.3:
+                path = folder / f"{step}.bundle"
+                sent.append((path, write_bundle(desk, rng.choice(choices), path).key))
+            if sent and rng.random() < 0.3:
+                merge_bundle(site, *rng.choice(sent[-4:]))
+        clinic.settle(desk)
+        last = folder / "last.bundle", write_bundle(desk, Choice(), folder / "last.bundle").key
+        assert merge_bundle(site, *last).conflicts == []
+        assert timelines(site) == timelines(desk)
+        for bundle in rng.sample(sent, len(sent)):
+            merge_bundle(site, *bundle)
+            assert timelines(site) == timelines(desk)
+
+
+def timelines(study):
+    """By the random code of each consenting person, their visits' days from the first, and what they hold."""
+    found = {}
+    for person in list_participants(study):
+        if person.research_consent and (visits := visits_of(study, person.id)):
+            found[person.pseudonym] = {
+                visit.id: (
+                    (visit.day - visits[0].day).days,
+                    visit.diagnosis,
+                    visit.assessment,
+                    {block.id: block.typed for block in blocks_of(study, visit.id)},
+                )
+                for visit in visits
+            }
+    return found
+
+
 def _rivals(disagreement):
     return [(disagreement.field, rival.id) for rival in disagreement.rivals]
 
@@ -150,3 +216,13 @@ def _rivals(disagreement):
 @pytest.mark.parametrize("seed", range(8))
 def test_three_desks_end_alike_and_no_erased_person_returns(empty_study, tmp_path, seed):
     run(empty_study, tmp_path, seed)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_three_linked_desks_end_alike_and_come_to_rest(empty_study, tmp_path, seed):
+    run_linked(empty_study, tmp_path, seed)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_another_site_ends_with_the_clinics_timelines(empty_study, tmp_path, seed):
+    run_with_site(empty_study, tmp_path, seed)
