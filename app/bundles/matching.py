@@ -5,8 +5,7 @@ from collections.abc import Collection
 from trailpen.app.bundles.bundle import Record
 from trailpen.app.study.aliases import aliases_of, own_id
 from trailpen.app.study.database import Database
-from trailpen.app.study.history import MOVES
-from trailpen.app.study.marks import is_erased, is_erased_code
+from trailpen.app.study.marks import is_erased_code, is_erased_visit
 from trailpen.app.study.participants import name_key
 from trailpen.app.study.pooling import facts_in_force
 from trailpen.app.study.records import Row, find_row, get_row
@@ -28,12 +27,8 @@ def known_rows(db: Database, bundle: Database, theirs: Record) -> list[Row]:
 
 def had_erased_visit(db: Database, bundle: Database, theirs: Record) -> bool:
     """Whether a visit that has always been theirs was erased here, with someone known by another id."""
-    visits = bundle.run(
-        "SELECT id FROM visits WHERE participant_id = ? AND NOT EXISTS (SELECT 1 FROM history "
-        f"WHERE subject = visits.id AND {MOVES})",
-        theirs.row["id"],
-    )
-    return is_erased(db, *(visit[0] for visit in visits))
+    visits = bundle.run("SELECT id FROM visits WHERE participant_id = ?", theirs.row["id"])
+    return any(is_erased_visit(db, bundle, visit_id) for (visit_id,) in visits)
 
 
 def twin_of(db: Database, bundle: Database, theirs: Record, same_people: Collection[str]) -> Row | None:

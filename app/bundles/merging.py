@@ -24,7 +24,7 @@ from trailpen.app.study.history import Change, because, by_field, load_changes, 
 from trailpen.app.study.joining import absorb
 from trailpen.app.study.log import log
 from trailpen.app.study.long_work import all_or_nothing
-from trailpen.app.study.marks import is_erased
+from trailpen.app.study.marks import is_erased_visit
 from trailpen.app.study.notices import apply_notices, notices_of
 from trailpen.app.study.pooling import bring_into_force, pool, unknown
 from trailpen.app.study.records import Row, change_facts, changes_of, find_row, get_row
@@ -158,7 +158,9 @@ class _Merger:
         our_id, shift = self._ids[their_id], self._shifts.get(their_id, timedelta(0))
         visits = records(self._bundle, "visits", "participant_id = ?", their_id)
         for visit in visits:
-            if is_erased(db, visit.row["id"]):
+            if is_erased_visit(db, self._bundle, visit.row["id"]) and not find_row(
+                db, "visits", visit.row["id"]
+            ):
                 continue
             started_at = timeline.shifted_moment(visit.row["started_at"], shift)
             placed = visit.row | {"participant_id": our_id, "started_at": started_at}

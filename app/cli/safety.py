@@ -105,10 +105,16 @@ def backup(
     from trailpen.app.study.backup_choice import origin
 
     with open_study(folder) as study:
+        earlier = backups.backup_place(study)
         if place:
             backups.set_backup_place(study, place)
-        if not only_list:
-            backups.back_up(study)
+        try:
+            if not only_list:
+                backups.back_up(study)
+        except USER_ERRORS:
+            if place and earlier.is_dir():  # a place that takes no backup must not replace one that does
+                backups.set_backup_place(study, earlier)
+            raise
         listed = [{"path": path, "made_at": made_at} for path, made_at, _ in backups.list_backups(study)]
         others = [
             {"path": str(other.path), "origin": origin(other)} for other in backups.other_backups(study)

@@ -68,6 +68,7 @@ def register(
     reason: WhyOption = "",
 ) -> None:
     """Add a participant, or change the details given."""
+    from trailpen.app.study.clock import clock_doubt
     from trailpen.app.study.history import because
     from trailpen.app.study.participants import Participant, find_participant, lookalikes, save_participant
 
@@ -75,13 +76,23 @@ def register(
     details |= {"education_years": education_years, "consent_date": consent_date}
     with open_study(folder) as study, because(reason):
         participant = find_participant(study, code) or Participant(code)
+        is_refusal = consent is False and not (participant.research_consent or participant.consent_date)
         if consent is not None:
-            participant = participant.with_consent(consent)
+            answered = participant.with_consent(consent)
+            if answered != participant and not consent_date and (doubt := clock_doubt(study)):
+                tell(f"{doubt} So the date of consent is left unknown. Give it with --consent-date.")
+                answered = replace(answered, consent_date=None)
+            participant = answered
         participant = replace(
             participant, **{key: value for key, value in details.items() if value is not None}
         )
         alike = [other.code for other in lookalikes(study, participant)]
-        print_json({"participant": save_participant(study, participant).code, "lookalikes": alike})
+        print_json(
+            {
+                "participant": save_participant(study, participant, refused=is_refusal).code,
+                "lookalikes": alike,
+            }
+        )
     if alike:
         tell(f"This may be the same person as {', '.join(alike)}. If so, use that ID instead.")
 

@@ -8,7 +8,7 @@ import math
 import re
 from collections import defaultdict
 from dataclasses import replace
-from datetime import UTC, date, datetime, time
+from datetime import UTC, date, datetime, time, timedelta
 from functools import cache
 from typing import Any
 
@@ -26,6 +26,7 @@ from trailpen.drivers.pen import Device
 
 #: In a bundle, everyone's first visit falls on this day.
 FIRST_DAY = date(2000, 1, 1)
+_DAYS_IN_YEAR = 365.25
 #: The facts of participants, visits and blocks that pass as they are.
 _PLAIN_FACTS = (
     *("pseudonym", "sex", "education", "hand", "withdrawn"),
@@ -101,9 +102,20 @@ class Pseudonymiser:
         if field == "consent":
             return consent_fact(is_given(value), None)
         if field == "born":
-            age_years = self.age_years(replace(person, born=value), self._days[person.id][0])
-            return None if math.isnan(age_years) else date(FIRST_DAY.year - int(age_years), 1, 1).isoformat()
+            return self._birth(replace(person, born=value))
         return value
+
+    def _birth(self, person: Participant) -> str | None:
+        """A day that gives the age to show at each visit, and tells no more: the middle of all such days."""
+        days = self._days[person.id]
+        if math.isnan(self.age_years(person, days[0])):
+            return None
+        if person.age_years(days[0]) > OLDEST_YEARS:
+            days = days[:1]
+        # For each visit, the last birth that gives its age, in days from the first visit.
+        lasts = [(day - days[0]).days - self.age_years(person, day) * _DAYS_IN_YEAR for day in days]
+        middle = (min(lasts) + max(lasts) - _DAYS_IN_YEAR) / 2
+        return (FIRST_DAY + timedelta(round(middle))).isoformat()
 
     def setup(self, setup: Setup) -> Setup:
         device = setup.device

@@ -11,6 +11,7 @@ from trailpen.analysis.trail.typed_times import Entry
 from trailpen.app.errors import InputError
 from trailpen.app.imports.tally import Tally, gaps_filled
 from trailpen.app.operations.assessing import known_score_names
+from trailpen.app.operations.changes import time_text
 from trailpen.app.operations.stopwatch import checked_counts, parse_reason
 from trailpen.app.study.assessment import Assessment
 from trailpen.app.study.blocks import Block, add_typed_block, blocks_of, set_typed
@@ -110,7 +111,7 @@ class Entries:
     def _amend(self, block: Block, old: Counts, given: Counts, entry: Entry) -> None:
         title, reason, limit_s = block.sheet.title, block.stop_reason, block.conduct.limit_s
         new = replace(old, errors=self._tally.settled(block.id, f"{title} errors", old.errors, given.errors))
-        held, outcome = old.completion_s or reason, entry.completion_s or entry.stop_reason
+        held, outcome = time_text(old.completion_s, reason, limit_s, None), time_text(*entry, None)
         if self._tally.settled(block.id, title, held, outcome) != held:
             new = replace(new, completion_s=given.completion_s, targets_reached=given.targets_reached)
             reason, limit_s = parse_reason(entry.stop_reason), entry.limit_s

@@ -46,7 +46,7 @@ class People:
                 consent = self._tally.settled(
                     person.id, "research consent", consent, given, self._tally.options.update_consent
                 )
-                if given is not None:
+                if given == consent:
                     self._tally.given_values.add((person.id, "research consent"))
                 new = self._with_consent(self._with_details(person), bool(consent))
                 if new != person:

@@ -67,7 +67,14 @@ def changes_about(study: Study, participant_id: str) -> list[Change]:
 def history_lines(study: Study, changes: list[Change]) -> list[HistoryLine]:
     """Oldest first, without the fields that this account may not see."""
     shown = [change for change in changes if _is_shown(study, change)]
-    return [history_line(study, change) for change in sorted(shown, key=_order)]
+    times = {(change.subject, change.field, change.id): _moment(change) for change in changes}
+
+    def order(change: Change) -> tuple[object, ...]:
+        """Under a wrong clock too, a change comes after those that it replaces."""
+        keys = [(change.subject, change.field, one) for one in (change.id, *change.follows)]
+        return max(times[key] for key in keys if key in times), len(change.follows), keys[0]
+
+    return [history_line(study, change) for change in sorted(shown, key=order)]
 
 
 def history_line(study: Study, change: Change) -> HistoryLine:
@@ -180,10 +187,12 @@ def _place(study: Study, subject: str, field: str) -> tuple[str, str]:
 
 def _is_shown(study: Study, change: Change) -> bool:
     is_first_owner = change.field == "participant" and not change.follows
-    is_internal = is_first_owner or change.field in _UNSHOWN_FIELDS or change.id.startswith(_UNSHOWN_IDS)
+    is_idle = change.field == "withdrawn" and change.old == change.new
+    is_internal = (
+        is_first_owner or is_idle or change.field in _UNSHOWN_FIELDS or change.id.startswith(_UNSHOWN_IDS)
+    )
     return not is_internal and study.may(right_to_see(change.field))
 
 
-def _order(change: Change) -> tuple[object, ...]:
-    at = datetime.fromisoformat(change.at) if change.at else datetime.min.replace(tzinfo=UTC)
-    return at, len(change.follows), change.subject, change.field, change.id
+def _moment(change: Change) -> datetime:
+    return datetime.fromisoformat(change.at) if change.at else datetime.min.replace(tzinfo=UTC)

@@ -67,6 +67,7 @@ def load_data(study: Study | None, path: Path | None, progress: Progress = quiet
         assert study
         table, note, maxima = study_table(study, progress)
         name, simulated = "The study", study.is_demo
+        note += " Not pseudonymised: the results rest on true ages, and show typed names."
     about = f"{SIMULATED}. " * simulated + f"{name}: {len(table):,} rows. {note}".strip()
     return Data(table, path, about, simulated, maxima)
 

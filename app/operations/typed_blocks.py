@@ -58,6 +58,8 @@ def correct_typed(
         counts, reason = replace(counts, completion_s=entry.completion_s), parse_reason(entry.stop_reason)
         limit_s = entry.limit_s or (None if is_stand_in(sheet) else limit_s)
     others = {TYPED_FIELDS[name]: _count(text) for name, text in values.items() if name != "time"}
+    if others.get("targets_reached") is not None and counts.completion_s is not None:
+        raise InputError("Targets reached are noted only for an unfinished part. Leave them empty.")
     counts = checked_counts(sheet, replace(counts, **others), reason, limit_s)
     if block:
         set_typed(study, block.id, counts, reason, limit_s)

@@ -17,7 +17,7 @@ from trailpen.analysis.trail.sheet import Sheet
 from trailpen.app.study.database import new_id, now
 from trailpen.app.study.history import store_changes
 from trailpen.app.study.log import log, logged
-from trailpen.app.study.records import add_row, change_row, new_change
+from trailpen.app.study.records import add_row, change_facts, change_row, new_change
 from trailpen.app.study.reviews import Review, parse_review
 from trailpen.app.study.sheets import keep_sheet, parse_sheet
 from trailpen.app.study.study import Study
@@ -171,8 +171,11 @@ def set_typed(
 ) -> None:
     """Correct a block that was timed by hand."""
     columns = {"typed": json.dumps(asdict(counts)), "stop_reason": reason, "limit_s": limit_s}
+    columns["status"] = "stopped" if reason else "completed"
     with logged(study, "enter", "corrected a block", block_id):
-        change_row(study, "blocks", block_id, columns | {"status": "stopped" if reason else "completed"})
+        if change_row(study, "blocks", block_id, columns):
+            # So that another desk's taking it out meanwhile is a disagreement, and not the last word.
+            change_facts(study, "blocks", block_id, {"withdrawn": None})
 
 
 def withdraw_block(study: Study, block_id: str) -> None:

@@ -30,7 +30,7 @@ def clock_doubt(study: Study) -> str | None:
     entries = study.db.run("SELECT at FROM log WHERE id >= ? GROUP BY at ORDER BY min(id)", checked)
     stamps = [row[0] for row in entries] if checked else [created_at, *(row[0] for row in entries)]
     moments = [datetime.fromisoformat(stamp) for stamp in (*stamps, now())]
-    for earlier, later in pairwise(moments):
+    for earlier, later in reversed(list(pairwise(moments))):
         if not -MOST_BACK <= later - earlier <= MOST_AHEAD:
             return (
                 f"The computer's clock says that today is {moments[-1]:%Y-%m-%d}, but it has jumped: the "

@@ -9,7 +9,7 @@ from trailpen.app.study.history import MOVES, bare, load_changes, store_changes
 from trailpen.app.study.labels import drop_unused_labels
 from trailpen.app.study.link import clear_erased
 from trailpen.app.study.log import log
-from trailpen.app.study.marks import Mark, add_marks, code_mark, is_erased
+from trailpen.app.study.marks import Mark, add_marks, code_mark
 from trailpen.app.study.models import member_names
 from trailpen.app.study.participants import Participant, find_participant
 from trailpen.app.study.pooling import review_owners
@@ -88,8 +88,7 @@ def remove_visit(study: Study, visit_id: str) -> int:
         _remove_history(study, block_id)
     db.run("DELETE FROM blocks WHERE visit_id = ?", visit_id)
     _remove_history(study, visit_id)
-    if not is_erased(db, visit_id):
-        store_changes(db, map(bare, moves))
+    store_changes(db, map(bare, moves))
     db.run("DELETE FROM visits WHERE id = ?", visit_id)
     return _remove_models(study, [visit_id])
 

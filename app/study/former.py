@@ -6,6 +6,12 @@ from typing import NamedTuple
 from trailpen.app.study.history import MOVES, load_changes
 from trailpen.app.study.study import Study
 
+#: Without those from imports that were undone, which nobody found to be wrong.
+_DATES = (
+    "subject = ? AND field = 'date' "
+    "AND NOT EXISTS (SELECT 1 FROM imports WHERE number = import_number AND undone)"
+)
+
 
 class FormerDays(NamedTuple):
     #: By a day that was corrected, the id of the visit.
@@ -39,7 +45,7 @@ def former_days(study: Study, participant_id: str, moved_away: list[str]) -> For
             rows := study.db.run("SELECT * FROM visits WHERE id = ?", visit_id)
         ):
             continue
-        visit, changes = rows[0], load_changes(study.db, "subject = ? AND field = 'date'", visit_id)
+        visit, changes = rows[0], load_changes(study.db, _DATES, visit_id)
         stamps = [visit["started_at"], *(change.new for change in changes)]
         days = {datetime.fromisoformat(stamp).date() for stamp in stamps}
         if visit["withdrawn"] or visit["astray"] or visit["participant_id"] != participant_id:

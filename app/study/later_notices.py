@@ -13,7 +13,7 @@ from trailpen.app.files.disk import write_whole
 from trailpen.app.study.aliases import own_id
 from trailpen.app.study.backup_choice import RESTORED, newest_of_each_line
 from trailpen.app.study.backup_folders import BACKUP_FILE, BackupFolder, backups_in, name_prefix, read_backup
-from trailpen.app.study.backups import list_backups
+from trailpen.app.study.backups import backup_place, list_backups, places_in_reach
 from trailpen.app.study.lines import line_of
 from trailpen.app.study.notices import Applied, Notices, apply_notices, notices_of
 from trailpen.app.study.records import find_row
@@ -38,26 +38,23 @@ def apply_later_notices(study: Study, backup: BackupFolder) -> list[str]:
 
     Another copy of the study may have been only a trial, so its erasures are named and not applied.
     """
-    notes, applied = [], Applied()
-    if own := _notices_in(backup.path):
-        applied = apply_notices(study, own)
-    else:
-        notes.append("It is not known who withdrew or was erased after this backup. Check your own records.")
-    for other in newest_of_each_line(backups_in(backup.path.parent, name_prefix(study.id))):
+    notes, own = [], _notices_in(backup.path)
+    if own is None or backup.path.parent != backup_place(study):
+        notes.append(
+            "This backup may not know of every later withdrawal and erasure. Check your own records."
+        )
+    if own:
+        notes += _sentences(apply_notices(study, own))
+    places = {backup.path.parent, *places_in_reach(study)}
+    others = [other for place in sorted(places) for other in backups_in(place, name_prefix(study.id))]
+    for other in newest_of_each_line(others):
         if not (other.label and (theirs := _notices_in(other.path))):
             continue
-        is_own_line = backup.label is not None and backup.label.line == other.label.line
-        if is_own_line:  # the backup itself may have been out of reach, or a copy
-            more = apply_notices(study, theirs)
+        if backup.label and backup.label.line == other.label.line:  # this one may have been out of reach
+            notes += _sentences(apply_notices(study, theirs))
         else:
-            more = apply_notices(
-                study, Notices([], [one for one in theirs.changes if one.field == "consent"])
-            )
-            notes += _erased_elsewhere(study, theirs, other.label.folder)
-        applied.erased += more.erased
-        applied.consent_withdrawn += more.consent_withdrawn
-        applied.visits_changed += more.visits_changed
-    return notes + _sentences(applied)
+            notes += _from_another_copy(study, theirs, other.label.folder)
+    return notes
 
 
 def _own_backups(study: Study) -> list[Path]:
@@ -79,14 +76,19 @@ def _notices_in(backup: Path) -> Notices | None:
         return None
 
 
-def _erased_elsewhere(study: Study, notices: Notices, folder: str) -> list[str]:
+def _from_another_copy(study: Study, notices: Notices, folder: str) -> list[str]:
+    """Consent can be recorded again, so its withdrawal is applied even if that copy was a trial."""
+    notes, copy = [], f"Another copy of the study, in {folder},"
+    refusals = Notices([], [change for change in notices.changes if change.field == "consent"])
+    if codes := ", ".join(apply_notices(study, refusals).consent_withdrawn):
+        notes.append(
+            f"{copy} has withdrawn the consent of {codes}, and that holds here too. "
+            "If it was only a trial, record their consent anew."
+        )
     rows = (find_row(study.db, "participants", own_id(study.db, mark.mark)) for mark in notices.erased)
-    if not (codes := sorted({row["code"] for row in rows if row})):
-        return []
-    return [
-        f"Another copy of the study, in {folder}, has erased {', '.join(codes)}. Unless that was only a "
-        "trial, erase them here too."
-    ]
+    if codes := ", ".join(sorted({row["code"] for row in rows if row})):
+        notes.append(f"{copy} has erased {codes}. Unless that was only a trial, erase them here too.")
+    return notes
 
 
 def _sentences(applied: Applied) -> list[str]:

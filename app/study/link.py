@@ -40,7 +40,7 @@ def clear_erased(study: Study) -> None:
         return
     for (name,) in study.db.run(
         "SELECT DISTINCT name FROM erased JOIN link_contents ON subject = mark "
-        "JOIN link_bundles USING (name) WHERE left_out = '[]'"
+        "JOIN link_bundles USING (name) WHERE left_out = '[]' AND mark NOT IN (SELECT id FROM visits)"
     ):
         with suppress(OSError):
             Path(link.folder, name).unlink()

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from trailpen.app.study.database import Database, now
+from trailpen.app.study.history import MOVES, load_changes
 
 
 class Mark(NamedTuple):
@@ -30,6 +31,14 @@ def add_marks(db: Database, marks: Iterable[Mark], erased_at: str | None = None)
 
 def is_erased(db: Database, *marks: str) -> bool:
     return any(db.run("SELECT 1 FROM erased WHERE mark = ?", mark) for mark in marks)
+
+
+def is_erased_visit(db: Database, holder: Database, visit_id: str) -> bool:
+    """Whether it is marked in `db`, and was never moved as far as `holder` knows.
+
+    A visit that was moved goes or stays with its owner, since the desk that erased it may not have known.
+    """
+    return is_erased(db, visit_id) and not load_changes(holder, f"subject = ? AND {MOVES}", visit_id)
 
 
 def is_erased_code(db: Database, code: str) -> bool:

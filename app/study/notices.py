@@ -11,7 +11,7 @@ from trailpen.app.study.erasure import remove_participant, remove_visit
 from trailpen.app.study.facts import is_given
 from trailpen.app.study.history import MOVES, WITHDRAWALS, Change, bare, latest, load_changes, store_changes
 from trailpen.app.study.log import log
-from trailpen.app.study.marks import Mark, add_marks, all_marks, code_mark, is_erased
+from trailpen.app.study.marks import Mark, add_marks, all_marks, code_mark, is_erased, is_erased_visit
 from trailpen.app.study.pooling import bring_into_force, facts_in_force, pool, unknown
 from trailpen.app.study.records import find_row, get_row, table_of
 from trailpen.app.study.study import Study
@@ -62,7 +62,7 @@ def apply_notices(study: Study, notices: Notices) -> Applied:
         "SELECT id, astray FROM visits WHERE astray OR id IN (SELECT mark FROM erased)"
     ):
         owner_id = facts_in_force(study.db, "visits", visit_id)[0]["participant"]
-        if is_erased(study.db, visit_id) or (is_astray and is_erased(study.db, owner_id)):
+        if is_erased_visit(study.db, study.db, visit_id) or (is_astray and is_erased(study.db, owner_id)):
             remove_visit(study, visit_id)
     return applied
 
@@ -87,7 +87,7 @@ def due_for_erasure(db: Database) -> list[str]:
 
 def _apply(study: Study, change: Change, applied: Applied) -> None:
     db = study.db
-    if is_erased(db, change.subject):
+    if change.field != "participant" and is_erased(db, change.subject) and not table_of(db, change.subject):
         return
     if (table := table_of(db, change.subject)) is None:
         # It is kept, in case an older bundle brings that person or visit later.

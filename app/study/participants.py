@@ -87,6 +87,8 @@ def save_participant(study: Study, participant: Participant, refused: bool = Fal
             _add(study, participant)
         elif _has_stale_date(known, participant):
             participant = replace(participant, consent_date=today().isoformat())
+        if known and known["born"] != participant.born:
+            _check_born_before_visits(study, participant)
         row = vars(participant) | {"withdrawn": 0}
         if known:
             row["pseudonym"] = known["pseudonym"]
@@ -95,6 +97,14 @@ def save_participant(study: Study, participant: Participant, refused: bool = Fal
         if change_row(study, "participants", participant.id, row, affirmed=["consent"] if refused else []):
             log(study, "changed a participant", participant.id, changes=True)
     return participant
+
+
+def _check_born_before_visits(study: Study, participant: Participant) -> None:
+    query = "SELECT substr(min(started_at), 1, 10) FROM standing_visits WHERE participant_id = ?"
+    if (first := study.db.run(query, participant.id)[0][0]) and first < participant.born:
+        raise InputError(
+            f"A birth in {participant.born} comes after the visit of {first}. Correct either date."
+        )
 
 
 def _has_stale_date(known: Row, participant: Participant) -> bool:

@@ -174,6 +174,7 @@ def move_visit(study: Study, visit_id: str, participant_id: str) -> None:
                 "A record from a pseudonymised bundle has no true dates, and so no visit can move to it or "
                 "from it. Ask the site that sent it to move the visit."
             )
+        _check_born_by(study, participant_id, visit.day)
         change_row(study, "visits", visit_id, {"participant_id": participant_id})
 
 
@@ -191,11 +192,15 @@ def withdrawn_visits(study: Study, participant_id: str) -> list[Visit]:
     return [_visit(study, row) for row in rows]
 
 
+def _check_born_by(study: Study, participant_id: str, day: date) -> None:
+    if day.isoformat() < get_row(study.db, "participants", participant_id)["born"]:
+        raise InputError(f"{day} comes before the participant's birth. Correct either date.")
+
+
 def _check_day(study: Study, participant_id: str, day: date) -> None:
     if day > today():
         raise InputError(f"{day} lies in the future. Correct the date, or the computer's clock.")
-    if day.isoformat() < get_row(study.db, "participants", participant_id)["born"]:
-        raise InputError(f"{day} comes before the participant's birth. Correct either date.")
+    _check_born_by(study, participant_id, day)
     if day.year < _EARLIEST_YEAR:
         raise InputError(f"{day} is too long ago for a visit. Correct the year.")
 

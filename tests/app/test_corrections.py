@@ -110,6 +110,8 @@ def test_one_mmse_category_is_corrected_and_the_others_stay(study, visit):
     [
         ({"date": "2999-01-01"}, "future"),
         ({"date": "1949-01-01"}, "before the participant's birth"),
+        ({"born": "2023"}, "after the visit"),
+        ({"a_reached": "3"}, "unfinished"),
         ({"date": "03/04/2021"}, "year first"),
         ({"b_time": "1.23"}, "must be"),
         ({"b_time": "999"}, "code for a missing time"),
@@ -120,7 +122,7 @@ def test_one_mmse_category_is_corrected_and_the_others_stay(study, visit):
 def test_a_bad_correction_changes_nothing(study, visit, values, cause):
     before = history_of(study, ANN.id)
     with pytest.raises(USER_ERRORS, match=cause):
-        correct(study, ANN.id, visit.id, {"sex": "male", "a_time": "50"} | values, "Checked")
+        correct(study, ANN.id, visit.id, {"sex": "male", "a_errors": "5"} | values, "Checked")
     assert history_of(study, ANN.id) == before
 
 

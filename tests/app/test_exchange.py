@@ -12,11 +12,12 @@ from trailpen.app.bundles.exchange import exchange, last_exchange, left_out
 from trailpen.app.bundles.linking import link_desk
 from trailpen.app.errors import StudyError
 from trailpen.app.operations.corrections import correct
+from trailpen.app.study.disagreements import open_disagreements
 from trailpen.app.study.erasure import erase_participant
 from trailpen.app.study.link import link_of
 from trailpen.app.study.participants import Participant, find_participant, list_participants, save_participant
 from trailpen.app.study.study import Access, Study, create_study
-from trailpen.app.study.visits import add_past_visit
+from trailpen.app.study.visits import add_past_visit, move_visit
 
 ANN, BO = Participant("P1", "Ann Quorn", "1950"), Participant("P2", "Bo Li", "1944")
 
@@ -141,3 +142,23 @@ def test_a_copy_of_a_linked_study_does_not_pass_for_that_desk(study, other, tmp_
         pytest.raises(StudyError, match="moved or copied"),
     ):
         exchange(trial)
+
+
+def test_an_erasure_spares_a_visit_that_another_desk_has_meanwhile_given_to_its_owner(study, other):
+    misfiled, _ = seen(study, ANN), save_participant(study, BO)
+    settle_down(study, other)
+    erase_participant(study, ANN)
+    move_visit(other, misfiled.id, BO.id)
+    settle_down(study, other)
+    assert picture(study) == picture(other)
+    assert [*picture(study)["P2"]["visits"]] == [misfiled.id]
+    assert [exchange(desk).sent for desk in (study, other)] == [0, 0]
+
+
+def test_a_time_that_one_desk_corrects_and_another_takes_out_is_a_disagreement(study, other):
+    visit = seen(study, ANN)
+    settle_down(study, other)
+    correct(study, ANN.id, visit.id, {"a_time": "44"}, "Misread")
+    correct(other, ANN.id, visit.id, {"a_time": ""}, "Never given")
+    settle_down(study, other)
+    assert [len(open_disagreements(desk)) for desk in (study, other)] == [1, 1]

@@ -1,5 +1,8 @@
 """Restoring a backup that is older than a withdrawal or an erasure."""
 
+import shutil
+from pathlib import Path
+
 import pytest
 
 from tests.commands import PASSPHRASE, USER, output, result
@@ -37,3 +40,10 @@ def test_an_erasure_in_a_trial_copy_is_named_but_not_applied(backup, tmp_path):
     output("erase", "--study", tmp_path / "trial", "--participant", "P1", "--yes")
     assert "has erased P1" in " ".join(result("restore", backup, "--study", tmp_path / "restored")["notes"])
     assert "P1" in consents(tmp_path / "restored")
+
+
+def test_a_backup_that_was_copied_away_learns_of_them_from_the_studys_place(backup, tmp_path):
+    copy = shutil.copytree(backup, tmp_path / "stick" / Path(backup).name)
+    output("erase", "--study", tmp_path / "live", "--participant", "P1", "--yes")
+    output("restore", copy, "--study", tmp_path / "restored")
+    assert "P1" not in consents(tmp_path / "restored")

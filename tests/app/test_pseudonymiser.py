@@ -1,17 +1,17 @@
 """What leaves the study by default, in exports and bundles alike."""
 
 import csv
-import re
 from datetime import date
 
 import pytest
 
-from tests.commands import result
+from tests.commands import PASSPHRASE, USER, result
 from tests.traces import ZIGZAG
 from trailpen.analysis.screen.model_file import parse_model
 from trailpen.analysis.screen.table_cohort import Roles
 from trailpen.analysis.trail.score import Counts
 from trailpen.app.bundles.bundle import opened_bundle
+from trailpen.app.bundles.merging import merge_bundle
 from trailpen.app.errors import InputError
 from trailpen.app.exports.exporting import Request, export
 from trailpen.app.exports.selection import Choice
@@ -25,6 +25,7 @@ from trailpen.app.study.blocks import add_typed_block
 from trailpen.app.study.clock import today
 from trailpen.app.study.labels import is_known_label, is_known_test
 from trailpen.app.study.participants import Participant, get_participant, list_participants, save_participant
+from trailpen.app.study.study import Study, create_study
 from trailpen.app.study.visits import add_past_visit, all_visits
 
 
@@ -101,8 +102,17 @@ def test_no_age_over_89_follows_from_an_earlier_visit(study, tmp_path, born, age
     assert [
         row["age_years"] for row in wide_rows(study, tmp_path / "early", Choice(end=date(2021, 1, 1)))
     ] == ages[:1]
-    births = [int(year) for year in set(re.findall(r"(19\d\d)-01-01", bundle_text(study, tmp_path / "b")))]
-    assert births == [2000 - int(age) for age in ages[:1] if age]
+    with Study(create_study(tmp_path / "site", USER, PASSPHRASE)[0]) as site:
+        merge_bundle(site, tmp_path / "b", export(study, Request("bundle"), tmp_path / "b").key)
+        age_years = list_participants(site)[0].age_years(all_visits(site)[0].day)
+    assert f"{age_years:g}" == (ages[0] or "nan")
+
+
+def test_another_site_has_the_same_ages_on_either_side_of_a_birthday(study, tmp_path):
+    seen(study, "1950-03-13", date(2021, 3, 1), date(2021, 9, 1), date(2023, 2, 1))
+    with Study(create_study(tmp_path / "site", USER, PASSPHRASE)[0]) as site:
+        merge_bundle(site, tmp_path / "b", export(study, Request("bundle"), tmp_path / "b").key)
+        assert [row["age_years"] for row in wide_rows(site, tmp_path / "there")] == ["70", "71", "72"]
 
 
 def test_a_model_and_its_report_stay_in_the_study_after_a_withdrawal(cohort_study, tmp_path):

@@ -61,7 +61,7 @@ def test_an_update_is_previewed_with_old_and_new_and_can_be_undone(study, take):
         "the diagnosis changes from mci to ad.",
         "the MMSE total changes from 26 to 24.",
         "naming changes from 27 to 20.",
-        "Part A changes from 40 to time.",
+        "Part A changes from 40 to >150.",
     ]
     assert values(study) == before
     take(*changed, update=True)
@@ -73,6 +73,7 @@ def test_an_update_is_previewed_with_old_and_new_and_can_be_undone(study, take):
     )
     assert undo_import(study, 2, "The old table was right").restored == 6
     assert values(study) == before
+    assert take(*changed, preview=True, update=True).changes == preview.changes
 
 
 def test_an_update_does_not_guess_between_a_new_visit_and_a_corrected_date(take):
