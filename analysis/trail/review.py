@@ -69,12 +69,16 @@ def move_start(score: Score, time_s: float) -> Score:
 
 
 def move_end(score: Score, time_s: float) -> Score:
-    """In a finished block's last stroke, this moves the finish. Earlier, the block becomes unfinished."""
+    """Move the finish, if the clock was stopped by hand or this is in the last stroke.
+
+    Otherwise the block becomes unfinished.
+    """
     if score.start_s is None or time_s <= score.start_s:
         raise AnalysisError("The end must come after the start. Choose a later moment.")
     reached = tuple(reach for reach in score.reached if reach.time_s <= time_s)
-    if score.completed and len(reached) >= score.route_length - 1:
-        reached = (*score.reached[:-1], replace(score.reached[-1], time_s=time_s))
+    if score.completed and (score.hand_timed or len(reached) >= score.route_length - 1):
+        earlier = (replace(reach, time_s=min(reach.time_s, time_s)) for reach in score.reached[:-1])
+        reached = (*earlier, replace(score.reached[-1], time_s=time_s))
     return _ending(replace(score, reached=reached), time_s)
 
 

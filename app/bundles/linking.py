@@ -31,6 +31,10 @@ def link_desk(study: Study, folder: Path, key: str = "") -> Link:
         raise InputError("The demo study cannot be linked. Create a study first.")
     if not folder.is_dir() or folder.is_relative_to(study.access.folder):
         raise InputError(f"{folder} is no folder outside the study. Choose one that every desk can reach.")
+    if has_link(folder) and not key.strip():
+        raise InputError(
+            f"Other desks are linked through {folder}. Give the key that their administrator can show."
+        )
     if has_link(folder):
         _check_key(study, folder, key)
     elif key.strip():

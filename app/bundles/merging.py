@@ -134,7 +134,7 @@ class _Merger:
                 raise LeftOut("another of the bundle's people has that ID here. Change that ID")
             known = [twin]
         our_id = known[0]["id"] if known else their_id
-        if known and theirs.row["coded"]:
+        if theirs.row["coded"]:
             timeline.check_knows_joins(db, self._bundle, theirs, known)
             self._shifts[their_id] = timeline.shift_of(
                 db, self._bundle, our_id, self._dated.get(their_id, [])
@@ -169,14 +169,14 @@ class _Merger:
             for block in records(self._bundle, "blocks", "visit_id = ?", visit.row["id"]):
                 self._merge_block(block, their_id)
         if their_id in self._shifts:
-            self._keep_timeline(person, shift)
+            self._keep_timeline(person, shift, {visit.row["id"] for visit in visits})
 
-    def _keep_timeline(self, person: Record, shift: timedelta) -> None:
+    def _keep_timeline(self, person: Record, shift: timedelta, merged_ids: set[str]) -> None:
         """Date the visits that a pseudonymised bundle only mentions, and fit the birth to the new dates."""
         db, their_id = self._db, person.row["id"]
         our_id = self._ids[their_id]
         for visit_id in self._dated.get(their_id, []):
-            if row := find_row(db, "visits", visit_id):
+            if visit_id not in merged_ids and (row := find_row(db, "visits", visit_id)):
                 self._take(
                     Record("visits", row, timeline.place_of(self._bundle, visit_id)), visit_id, their_id
                 )

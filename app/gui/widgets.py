@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QKeySequence, QShortcut
+from PySide6.QtGui import QKeySequence, QShortcut, QWheelEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QComboBox,
@@ -98,8 +98,14 @@ def key_button(key: str, text: str, action: Callable[[], object], role: str = ""
     return widget
 
 
+class _Choice(QComboBox):
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        """Scrolling past it must not choose, and perhaps save, another value."""
+        event.ignore()
+
+
 def choice(texts: Mapping[Any, str], name: str = "", value: object = None) -> QComboBox:
-    box = QComboBox()
+    box = _Choice()
     box.setAccessibleName(name)
     offer(box, texts, value)
     return box

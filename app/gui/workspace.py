@@ -7,7 +7,7 @@ from typing import Any
 
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QKeySequence, QShortcut
-from PySide6.QtWidgets import QFrame, QSizePolicy, QTabWidget, QWidget
+from PySide6.QtWidgets import QDialog, QFrame, QSizePolicy, QTabWidget, QWidget
 
 from trailpen.app.bundles.exchange import left_out
 from trailpen.app.gui.admin.tab import AdminTab
@@ -23,10 +23,11 @@ from trailpen.app.gui.people.tab import ParticipantsTab
 from trailpen.app.gui.results.tab import ResultsTab
 from trailpen.app.gui.statistics.tab import StatisticsTab
 from trailpen.app.gui.waiting import keep_painting
-from trailpen.app.gui.widgets import column, label, row
+from trailpen.app.gui.widgets import column, label, message, row
 from trailpen.app.study.clock import clock_doubt
 from trailpen.app.study.disagreements import open_disagreements
 from trailpen.app.study.participants import Participant
+from trailpen.app.study.records import find_row
 from trailpen.app.study.roles import Right
 from trailpen.app.study.study import Study
 from trailpen.app.study.visits import Visit
@@ -65,7 +66,7 @@ class Workspace(QWidget):
         self.tabs.setCurrentWidget(next(page for page, _, right in pages if study.may(right)))
         self.banner_texts = [label(role="banner", wrap=False) for _ in range(3)]
         self._account = label(role="banner", wrap=False)
-        self._unsettled = label(role="badge", wrap=False)
+        self._alerts = label(role="badge", wrap=False)
         layout = column(self._banner(), self.tabs)
         layout.setSpacing(0)
         self.setLayout(layout)
@@ -120,10 +121,26 @@ class Workspace(QWidget):
         if open_disagreements(self.study):
             self.list_disagreements()
 
-    def _show_arrivals(self) -> None:
+    def _show_arrivals(self, erased: list[str]) -> None:
         """Other tabs are read afresh when they come forward."""
+        shown = filter(None, (self.participants.participant, self.results.participant))
+        gone = [person.code for person in shown if not find_row(self.study.db, "participants", person.id)]
+        if gone:
+            for page in (self.participants, self.results):
+                for dialog in page.findChildren(QDialog):
+                    dialog.close()
+            self._forget_people()
         if self.tabs.currentWidget() in (self.participants, self.results):
             self.reload()
+        if self.test.desk:
+            return
+        if erased:
+            text = self.tr(
+                "Erased at another desk, and so here: {}. This desk's older backups still hold them."
+            )
+            message(self, text.format(", ".join(erased)))
+        elif gone:
+            message(self, self.tr("{} was joined to another record at another desk.").format(gone[0]))
 
     def _end_visit(self) -> None:
         self.exchanges.start()
@@ -147,7 +164,7 @@ class Workspace(QWidget):
             text.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
             layout.addWidget(text, share)
         demo = label(self.tr("Demo: simulated people, not protected"), "badge", wrap=False)
-        layout.addWidget(self._unsettled)
+        layout.addWidget(self._alerts)
         layout.addWidget(demo if self.study.is_demo else self._account)
         return banner
 
@@ -166,14 +183,19 @@ class Workspace(QWidget):
     def _refresh_account(self) -> None:
         parts = [self.study.access.user, self.tr("Backup: {}").format(self.backups.text)]
         if exchanged := self.exchanges.text:
-            parts.append(self.tr("Exchange: {}").format(exchanged))
+            parts.append(self.tr("Last exchange: {}").format(exchanged))
         self._account.setText(" · ".join(parts))
         self._account.setToolTip(escape(self.exchanges.problem or ""))
-        count = (
-            len(open_disagreements(self.study)) + len(left_out(self.study)) if self.study.may("enter") else 0
-        )
-        self._unsettled.setText(self.tr("To settle: {} (Ctrl+D)").format(count))
-        self._unsettled.setVisible(bool(count))
+        alerts = [self.tr("Exchange FAILED")] if exchanged and self.exchanges.problem else []
+        if self.study.may("enter"):
+            count = sum(bool(one.rivals) for one in open_disagreements(self.study)) + len(
+                left_out(self.study)
+            )
+            if count:
+                alerts.append(self.tr("To settle: {} (Ctrl+D)").format(count))
+        self._alerts.setText(" · ".join(alerts))
+        self._alerts.setToolTip(self._account.toolTip())
+        self._alerts.setVisible(bool(alerts))
 
     def _refresh_banner(self) -> None:
         """The banner names the person whom the tab on show is about."""

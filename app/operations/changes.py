@@ -5,6 +5,7 @@ import re
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
+from trailpen.analysis.screen.case import LABELS
 from trailpen.app.study.aliases import aliases_of, own_id
 from trailpen.app.study.disagreements import Disagreement, open_disagreements
 from trailpen.app.study.facts import SCORE, right_to_see
@@ -94,10 +95,10 @@ def disagreement_place(study: Study, disagreement: Disagreement) -> tuple[str, s
     return code, *_place(study, disagreement.subject, disagreement.field)
 
 
-def disagreements_about(study: Study, participant_id: str, visit_id: str | None = None) -> list[str]:
-    """Those about a person; given a visit, only those about it and the person's details."""
+def disagreements_about(study: Study, participant_id: str) -> list[str]:
+    """Those about a person or any of their visits, that this account may see."""
     own = [one for one in open_disagreements(study) if one.participant_id == participant_id]
-    return [disagreement_text(study, one) for one in own if not visit_id or one.visit_id in (None, visit_id)]
+    return [disagreement_text(study, one) for one in own if one.rivals]
 
 
 def disagreement_text(study: Study, disagreement: Disagreement) -> str:
@@ -105,7 +106,10 @@ def disagreement_text(study: Study, disagreement: Disagreement) -> str:
     where, field = f"{code}, visit of {visit}" if visit else code, field_title(field)
     if not disagreement.rivals:
         return f"{where}: {field} was entered in two ways. Someone who may see it must choose."
-    values = " or ".join(value_text(study, one.field, one.new) or "empty" for one in disagreement.rivals)
+    values = " or ".join(
+        value_title(one.field, value_text(study, one.field, one.new)) or "empty"
+        for one in disagreement.rivals
+    )
     return f"{where}: {field} was entered as {values}. Someone must choose."
 
 
@@ -114,6 +118,11 @@ def field_title(field: str) -> str:
     if part := re.fullmatch(r"([ab])(_practice)?_(\w+)", field):
         return f"{'Practice' if part[2] else 'Part'} {part[1].upper()} {part[3]}"
     return _TITLES.get(field, field)
+
+
+def value_title(field: str, text: str) -> str:
+    """A value as the window shows it: a diagnosis by its name, and not its code."""
+    return LABELS.get(text, text) if field == "diagnosis" else text
 
 
 def value_text(study: Study, field: str, value: Any) -> str:

@@ -66,7 +66,7 @@ class VisitResult:
     why_no_screen: str | None
     #: Against the frozen controls, if the study has any.
     z_scores: NormScore | None
-    #: Values of the person or the visit that were entered in two ways, as sentences.
+    #: Values of the person or their visits that were entered in two ways, as sentences.
     disagreements: list[str]
 
     @property
@@ -139,7 +139,7 @@ def visit_result(
         norm.score(participant.age_years(visit.day), visit_scores(visit, counting.values()))
         if norm
         else None,
-        disagreements_about(study, participant.id, visit_id),
+        disagreements_about(study, participant.id),
     )
 
 

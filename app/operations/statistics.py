@@ -24,6 +24,7 @@ from trailpen.app.study.log import log
 from trailpen.app.study.study import Study
 
 _MOST_LEVELS = 30
+_NOT_PSEUDONYMISED = "Not pseudonymised: the results rest on true ages, and show typed names."
 
 
 @dataclass(frozen=True)
@@ -67,7 +68,6 @@ def load_data(study: Study | None, path: Path | None, progress: Progress = quiet
         assert study
         table, note, maxima = study_table(study, progress)
         name, simulated = "The study", study.is_demo
-        note += " Not pseudonymised: the results rest on true ages, and show typed names."
     about = f"{SIMULATED}. " * simulated + f"{name}: {len(table):,} rows. {note}".strip()
     return Data(table, path, about, simulated, maxima)
 
@@ -112,7 +112,8 @@ def run_plan(
         log(study, "ran the statistics")
     with naming(path):
         analysis = analyse(data.table, plan, stored, progress)
-    return Outcome(data.about, plan, analysis.tables, analysis.findings)
+    about = data.about if path else f"{data.about} {_NOT_PSEUDONYMISED}"
+    return Outcome(about, plan, analysis.tables, analysis.findings)
 
 
 def freeze_controls(study: Study, path: Path | None, plan: Plan, progress: Progress = quiet) -> Norm:

@@ -8,8 +8,17 @@ from trailpen.analysis.trail.sheet import Sheet
 from trailpen.analysis.trail.typed_times import Entry, parse_entry
 from trailpen.app.errors import InputError
 from trailpen.app.operations.changes import time_text
+from trailpen.app.operations.scores import score_block
 from trailpen.app.operations.stopwatch import checked_counts, is_stand_in, parse_reason, stand_in
-from trailpen.app.study.blocks import Block, add_typed_block, blocks_of, set_typed, withdraw_block
+from trailpen.app.study.blocks import (
+    Block,
+    StopReason,
+    add_typed_block,
+    blocks_of,
+    retype_block,
+    set_typed,
+    withdraw_block,
+)
 from trailpen.app.study.participants import tidy
 from trailpen.app.study.sheets import sheets_to_give
 from trailpen.app.study.study import Study
@@ -25,13 +34,18 @@ TYPED_FIELDS = {
 }
 
 
-def typed_values(block: Block) -> dict[str, str]:
+def is_correctable(block: Block) -> bool:
+    """Whether it was timed by stopwatch: typed in, or with the desk's own keys."""
+    return block.source == "stopwatch" and block.status != "recording"
+
+
+def typed_values(study: Study, block: Block) -> dict[str, str]:
     """A stopwatch block's fields, as one would type them."""
-    assert block.typed
-    counts = {name: getattr(block.typed, attribute) for name, attribute in TYPED_FIELDS.items()}
+    held, reason = _held(study, block)
+    counts = {name: getattr(held, attribute) for name, attribute in TYPED_FIELDS.items()}
     texts = {name: "" if count is None else str(count) for name, count in counts.items()}
-    texts["time"] = time_text(block.typed.completion_s, block.stop_reason, block.conduct.limit_s, None)
-    return texts | ({} if block.stop_reason else {"reached": ""})
+    texts["time"] = time_text(held.completion_s, reason, block.conduct.limit_s, None)
+    return texts | ({} if reason else {"reached": ""})
 
 
 def correct_typed(
@@ -45,8 +59,9 @@ def correct_typed(
         if block:
             withdraw_block(study, block.id)
         return
-    if block and block.typed:
-        sheet, counts, reason, limit_s = block.sheet, block.typed, block.stop_reason, block.conduct.limit_s
+    if block:
+        sheet, limit_s, (counts, reason) = block.sheet, block.conduct.limit_s, _held(study, block)
+        block_id = block.id if block.typed else retype_block(study, block, counts, reason)
     elif entry:
         sheet, counts, reason = _sheet_for(study, visit, role, blocks), Counts(*[None] * 5), None
         limit_s = study.settings.limit_s(sheet)
@@ -62,23 +77,35 @@ def correct_typed(
         raise InputError("Targets reached are noted only for an unfinished part. Leave them empty.")
     counts = checked_counts(sheet, replace(counts, **others), reason, limit_s)
     if block:
-        set_typed(study, block.id, counts, reason, limit_s)
+        set_typed(study, block_id, counts, reason, limit_s)
     else:
         add_typed_block(study, visit.id, sheet, counts, reason, started_at=visit.started_at, limit_s=limit_s)
+
+
+def _held(study: Study, block: Block) -> tuple[Counts, StopReason | None]:
+    """Its counts, with the desk's time to a tenth of a second, and why it was stopped."""
+    scored = score_block(study, block)
+    counts = scored.counts
+    assert counts
+    if counts.completion_s is None:
+        return counts, scored.stop_reason or "equipment"
+    return counts if block.typed else replace(counts, completion_s=round(counts.completion_s, 1)), None
 
 
 def _chosen(blocks: list[Block], role: str, place: int | None) -> Block | None:
     """The part's stopwatch block. None if the part was not given."""
     attempts = {at: block for at, block in enumerate(blocks, 1) if block.sheet.role == role}
-    typed = {at: block for at, block in attempts.items() if block.typed}
+    typed = {at: block for at, block in attempts.items() if is_correctable(block)}
     if attempts and not typed:
         title = next(iter(attempts.values())).sheet.title
-        raise InputError(f"{title} was recorded, and not typed. Correct it by reviewing its score.")
+        raise InputError(f"{title} was recorded with the pen. Correct it by reviewing its score.")
     places = " or ".join(map(str, typed))
     if place is not None and place not in typed:
-        raise InputError(f"Block {place} is not a typed attempt at that part. Choose {places or 'no block'}.")
+        raise InputError(
+            f"Block {place} is not a stopwatch attempt at that part. Choose {places or 'no block'}."
+        )
     if place is None and len(typed) > 1:
-        raise InputError(f"That part was typed more than once. Say which block to correct: {places}.")
+        raise InputError(f"That part was timed more than once. Say which block to correct: {places}.")
     return typed[place] if place else next(iter(typed.values()), None)
 
 

@@ -2,6 +2,7 @@
 
 import json
 import math
+import uuid
 from dataclasses import asdict, dataclass
 from functools import lru_cache
 from itertools import zip_longest
@@ -17,7 +18,7 @@ from trailpen.analysis.trail.sheet import Sheet
 from trailpen.app.study.database import new_id, now
 from trailpen.app.study.history import store_changes
 from trailpen.app.study.log import log, logged
-from trailpen.app.study.records import add_row, change_facts, change_row, new_change
+from trailpen.app.study.records import add_row, change_facts, change_row, get_row, new_change
 from trailpen.app.study.reviews import Review, parse_review
 from trailpen.app.study.sheets import keep_sheet, parse_sheet
 from trailpen.app.study.study import Study
@@ -178,6 +179,21 @@ def set_typed(
             change_facts(study, "blocks", block_id, {"withdrawn": None})
 
 
+def retype_block(study: Study, block: Block, counts: Counts, reason: StopReason | None) -> str:
+    """Put a typed block in the place of one that was timed with the desk's keys, so that it can be corrected.
+
+    Its id follows from the other's, so two desks that both do this correct one and the same block.
+    """
+    known = {
+        "id": str(uuid.uuid5(uuid.NAMESPACE_OID, block.id)),
+        "place": get_row(study.db, "blocks", block.id)["place"],
+        "started_at": block.started_at,
+        "limit_s": block.conduct.limit_s,
+    }
+    withdraw_block(study, block.id)
+    return add_typed_block(study, block.visit_id, block.sheet, counts, reason, **known)
+
+
 def withdraw_block(study: Study, block_id: str) -> None:
     """Take a block out of its visit. Nothing is deleted."""
     with logged(study, "enter", "withdrew a block", block_id):
@@ -207,7 +223,7 @@ def load_samples(study: Study, block_id: str) -> Samples:
 
 
 def _add(study: Study, visit_id: str, sheet: Sheet, **columns: object) -> str:
-    block_id = new_id()
+    block_id = str(columns.get("id") or new_id())
     with logged(study, "enter", "added a block", visit_id):
         row = {
             "id": block_id,

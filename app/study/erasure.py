@@ -48,6 +48,7 @@ def erase_participant(study: Study, participant: Participant) -> Erasure:
         visits = db.run("SELECT id FROM visits WHERE participant_id = ? AND NOT astray", participant.id)
         add_marks(db, [Mark(row[0]) for row in visits])
         add_marks(db, [code_mark(code, study.id) for code in _all_codes(study, participant)])
+        log(study, "erased a participant", participant.id, changes=True)
         models_removed = remove_participant(study, participant.id)
     finish_erasing(study)
     holding = backups_holding(study, first)
@@ -60,7 +61,6 @@ def remove_participant(study: Study, participant_id: str) -> int:
     Their visits get no marks here: another desk may know that one was really someone else's.
     """
     db = study.db
-    log(study, "erased a participant", participant_id, changes=True)
     row = get_row(db, "participants", participant_id)
     add_marks(db, map(Mark, [participant_id, *aliases_of(db, participant_id)]))
     models_removed = _remove_models(study, member_names(db, participant_id, row["code"], row["pseudonym"]))

@@ -57,6 +57,7 @@ def apply_notices(study: Study, notices: Notices) -> Applied:
         _apply(study, replace(change, subject=own_id(study.db, change.subject)), applied)
     for participant_id in due_for_erasure(study.db):
         applied.erased.append(get_row(study.db, "participants", participant_id)["code"])
+        log(study, "took an erasure from elsewhere", participant_id, changes=True)
         remove_participant(study, participant_id)
     for visit_id, is_astray in study.db.run(
         "SELECT id, astray FROM visits WHERE astray OR id IN (SELECT mark FROM erased)"

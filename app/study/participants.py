@@ -16,7 +16,7 @@ from trailpen.app.study.database import new_id
 from trailpen.app.study.history import store_changes
 from trailpen.app.study.log import log
 from trailpen.app.study.marks import is_erased, is_erased_code
-from trailpen.app.study.records import Row, add_row, change_row, find_row, new_change
+from trailpen.app.study.records import Row, add_row, change_row, find_row, get_row, new_change
 from trailpen.app.study.study import Study
 
 SEXES = ("female", "male", "other")
@@ -171,7 +171,7 @@ def matches(participant: Participant, search: str) -> bool:
 
 
 def get_participant(study: Study, participant_id: str) -> Participant:
-    return _participant(study, study.db.run("SELECT * FROM participants WHERE id = ?", participant_id)[0])
+    return _participant(study, get_row(study.db, "participants", participant_id))
 
 
 def list_participants(study: Study) -> list[Participant]:

@@ -6,6 +6,7 @@ Callers check the right, and log the change, within the same transaction.
 from collections.abc import Collection, Mapping
 from typing import Any
 
+from trailpen.app.errors import InputError
 from trailpen.app.study.database import Database, new_id, now
 from trailpen.app.study.facts import Facts, Table, columns_of, facts_of
 from trailpen.app.study.history import (
@@ -28,7 +29,9 @@ def find_row(db: Database, table: Table, subject: str) -> Row | None:
 
 
 def get_row(db: Database, table: Table, subject: str) -> Row:
-    return dict(db.run(f"SELECT * FROM {table} WHERE id = ?", subject)[0])
+    if (row := find_row(db, table, subject)) is None:
+        raise InputError("That record was erased or joined to another meanwhile. Look the person up again.")
+    return row
 
 
 def table_of(db: Database, subject: str) -> Table | None:

@@ -101,7 +101,7 @@ def start_of(day: date) -> str:
 
 
 def get_visit(study: Study, visit_id: str) -> Visit:
-    return _visit(study, study.db.run("SELECT * FROM visits WHERE id = ?", visit_id)[0])
+    return _visit(study, get_row(study.db, "visits", visit_id))
 
 
 def visits_of(study: Study, participant_id: str) -> list[Visit]:

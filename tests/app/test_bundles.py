@@ -128,7 +128,8 @@ def test_later_entries_follow_and_differing_ones_are_shown(study, other, move):
         set_diagnosis(study, visit.id, "mci")
     (conflict,) = move().conflicts
     assert re.match(
-        r"P-4711, visit of 2025-05-06: diagnosis was entered as (ad or mci|mci or ad)\.", conflict
+        r"P-4711, visit of 2025-05-06: diagnosis was entered as (Alzheimer's or MCI|MCI or Alzheimer's)\.",
+        conflict,
     )
     assert [visit.diagnosis for visit in visits_of(other, WANG.id)] == ["mci", "ad"]
 

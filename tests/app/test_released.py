@@ -18,6 +18,7 @@ from trailpen.app.operations.changes import history_of
 from trailpen.app.operations.corrections import correct
 from trailpen.app.operations.models import add_model_file
 from trailpen.app.operations.results import visit_result
+from trailpen.app.study.disagreements import open_disagreements
 from trailpen.app.study.participants import find_participant, list_participants
 from trailpen.app.study.study import Study, sign_in
 from trailpen.app.study.verify import verify
@@ -104,4 +105,5 @@ def test_a_study_that_took_an_old_bundle_gets_corrections_withdrawals_and_erasur
     visits = visits_of(study, person.id)
     assert [(visit.day - visits[0].day).days for visit in visits] == [0, 365, 760]
     assert visits[2].assessment.group == "control"
-    assert visit_result(study, visits[2].id).disagreements == []
+    # That release kept no history, so its clearing of the diagnosis cannot be told from a disagreement.
+    assert [one.field for one in open_disagreements(study)] == ["diagnosis"]

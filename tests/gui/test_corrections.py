@@ -6,12 +6,16 @@ import pytest
 
 from tests.commands import PASSPHRASE, USER
 from tests.gui.user import texts
+from trailpen.analysis.trail.catalogue import built_in_sheet
 from trailpen.app.bundles.exchange import exchange
 from trailpen.app.bundles.linking import link_desk
 from trailpen.app.imports.options import TableOptions
 from trailpen.app.imports.tables import import_table
 from trailpen.app.operations.changes import history_of
 from trailpen.app.operations.corrections import correct
+from trailpen.app.operations.reviews import Reviewing
+from trailpen.app.recording.stopwatch import stopwatch_pen
+from trailpen.app.study import blocks
 from trailpen.app.study.blocks import blocks_of
 from trailpen.app.study.clock import today
 from trailpen.app.study.erasure import erase_participant
@@ -128,8 +132,45 @@ def test_a_linked_desks_visit_and_erasure_appear_unasked(study, other, window, u
     correct(other, ANN.id, visit.id, {"a_time": "40"}, "From the file")
     exchange(other)
     user.wait(people.visits.table.rowCount)
-    assert any("Exchange: " in text for text in texts(window.workspace))
+    assert any("Last exchange: " in text for text in texts(window.workspace))
     erase_participant(other, ANN)
     exchange(other)
     user.wait(lambda: not people.table.rowCount())
+    assert "Erased at another desk, and so here: P1" in user.dialog.text()
     assert (people.participant, people.form.name.text()) == (None, "")
+
+
+def test_a_withdrawal_is_saved_by_enter_and_is_not_dropped_unasked(study, people, user):
+    people.show_participant(save_participant(study, ANN.with_consent(True)))
+    people.form.consent.setFocus()
+    user.press("Space", "Alt+N")
+    assert "not saved" in people.problem.text()
+    people.form.consent.setFocus()
+    user.press("Return")
+    stored = get_participant(study, ANN.id)
+    assert (stored.research_consent, stored.consent_date) == (False, str(today()))
+
+
+def test_a_time_from_the_desks_own_stopwatch_is_corrected(study, people, user):
+    visit = add_past_visit(study, ANN.id, date(2021, 3, 27))
+    block_id = blocks.add_block(study, visit.id, built_in_sheet("shape-B"), stopwatch_pen().setup, True)
+    blocks.set_signal(study, block_id, 10)
+    for action in (
+        blocks.Action(5, "pen lost"),
+        blocks.Action(30, "pointed out"),
+        blocks.Action(105.32, "finished"),
+    ):
+        blocks.add_action(study, block_id, action)
+    blocks.end_block(study, block_id, "completed", 105.32)
+    draft = Reviewing(study, blocks.get_block(study, block_id))
+    draft.move_end(85)  # from the first action, so at 90 on the clock
+    assert draft.score.counts.completion_s == 80
+    people.refresh()
+    user.press("Alt+E")
+    assert [lines["time"].text() for lines in user.dialog.lines] == ["", "95.3"]
+    user.dialog.lines[1]["time"].setText("90")
+    user.dialog.reason.setText("Pressed late")
+    user.press("Return")
+    (block,) = blocks_of(study, visit.id)
+    assert (block.typed.completion_s, block.typed.errors) == (90, 1)
+    assert ("b_time", "95.3", "90", "Pressed late") in [line[3:] for line in history_of(study, ANN.id)]

@@ -4,7 +4,7 @@ from PySide6.QtWidgets import QHeaderView, QWidget
 
 from trailpen.app.gui.dialog import Dialog
 from trailpen.app.gui.widgets import fill, label, table
-from trailpen.app.operations.changes import field_title, history_of
+from trailpen.app.operations.changes import field_title, history_of, value_title
 from trailpen.app.study.participants import Participant
 from trailpen.app.study.study import Study
 
@@ -31,8 +31,8 @@ class HistoryDialog(Dialog):
                 line.account or self.tr("another study"),
                 line.visit,
                 field_title(line.field),
-                line.old_value,
-                line.new_value,
+                value_title(line.field, line.old_value),
+                value_title(line.field, line.new_value),
                 line.reason,
             ]
             for line in reversed(history_of(study, participant.id))

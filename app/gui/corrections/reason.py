@@ -10,7 +10,7 @@ from trailpen.app.study.history import MAX_REASON_LENGTH, because, required_reas
 
 
 def reason_field(owner: QWidget) -> QLineEdit:
-    return QLineEdit(placeholderText=owner.tr("Kept in the history"), maxLength=MAX_REASON_LENGTH)
+    return QLineEdit(placeholderText=owner.tr("Examiners can read it too"), maxLength=MAX_REASON_LENGTH)
 
 
 class ReasonDialog(Dialog):

@@ -9,7 +9,7 @@ from trailpen.app.gui.corrections.reason import reason_field
 from trailpen.app.gui.dialog import Dialog, form
 from trailpen.app.gui.widgets import label
 from trailpen.app.operations.corrections import correct
-from trailpen.app.operations.typed_blocks import TYPED_FIELDS, typed_values
+from trailpen.app.operations.typed_blocks import TYPED_FIELDS, is_correctable, typed_values
 from trailpen.app.study.blocks import blocks_of
 from trailpen.app.study.participants import parse_day
 from trailpen.app.study.study import Study
@@ -27,8 +27,10 @@ class VisitDialog(Dialog):
         self._study, self._participant_id, self._visit = study, participant_id, visit
         self.day = QLineEdit(str(visit.day) if visit else "", placeholderText=self.tr("As in 2024-03-27"))
         self.reason = reason_field(self)
-        #: For each row: its part, its block's place in the visit if any, and its fields as first shown.
-        self._rows: list[tuple[str, int | None, dict[str, str]]] = []
+        #: Of the visit that was saved.
+        self.visit_id = ""
+        #: For each row: its part, its block's id if it has one, and its fields as first shown.
+        self._rows: list[tuple[str, str, dict[str, str]]] = []
         self.lines: list[dict[str, QLineEdit]] = []
         self._grid = QGridLayout()
         self._headings = [
@@ -39,19 +41,25 @@ class VisitDialog(Dialog):
             self.tr("Prompts"),
         ]
         blocks = blocks_of(study, visit.id) if visit else []
-        for place, block in enumerate(blocks, 1):
-            if block.typed:
-                self._add_row(block.sheet.title, block.sheet.role, place, typed_values(block))
-        for role, part in (("a", self.tr("Part A")), ("b", self.tr("Part B"))):
-            if all(block.sheet.role != role for block in blocks):
-                self._add_row(part, role, None, dict.fromkeys(TYPED_FIELDS, ""))
+        rows = [
+            (block.sheet.title, block.sheet.role, block.id, typed_values(study, block))
+            for block in blocks
+            if is_correctable(block)
+        ]
+        missing = [
+            (title, role, "", dict.fromkeys(TYPED_FIELDS, ""))
+            for role, title in (("a", self.tr("Part A")), ("b", self.tr("Part B")))
+            if all(block.sheet.role != role for block in blocks)
+        ]
+        for title, role, block_id, shown in sorted(rows + missing, key=lambda row: row[1][0]):
+            self._add_row(title, role, block_id, shown)
         advice = self.tr("A recorded score is corrected by reviewing it.")
         if self._rows:
             for at, heading in enumerate(self._headings, 1):
                 self._grid.addWidget(label(heading, "muted", wrap=False), 0, at)
             advice = self.tr(
                 "A time is 83.5, 1:23 or >300; or unable, physical, refused or equipment. {}"
-            ).format(advice if any(block.setup for block in blocks) else "")
+            ).format(advice if not all(map(is_correctable, blocks)) else "")
         last = [form((self.tr("&Reason"), self.reason))] if visit else []
         first = form((self.tr("&Date"), self.day))
         self.arrange(first, self._grid, label(advice, "muted"), *last, action=self.tr("Save"))
@@ -71,15 +79,16 @@ class VisitDialog(Dialog):
             visit = self._visit or add_past_visit(study, self._participant_id, day)
             if day != visit.day:
                 correct(study, self._participant_id, visit.id, {"date": str(day)}, reason)
-            # The last goes first, since taking a block out changes the places after it.
-            for (role, place, shown), lines in reversed(list(zip(self._rows, self.lines, strict=True))):
+            for (role, block_id, shown), lines in zip(self._rows, self.lines, strict=True):
                 typed = {name: line.text().strip() for name, line in lines.items()}
                 changed = {f"{role}_{name}": text for name, text in typed.items() if text != shown[name]}
                 if changed:
-                    correct(study, self._participant_id, visit.id, changed, reason, place)
+                    places = {block.id: at for at, block in enumerate(blocks_of(study, visit.id), 1)}
+                    correct(study, self._participant_id, visit.id, changed, reason, places.get(block_id))
+        self.visit_id = visit.id
 
-    def _add_row(self, title: str, role: str, place: int | None, shown: dict[str, str]) -> None:
-        self._rows.append((role, place, shown))
+    def _add_row(self, title: str, role: str, block_id: str, shown: dict[str, str]) -> None:
+        self._rows.append((role, block_id, shown))
         self.lines.append({name: QLineEdit(shown[name]) for name in TYPED_FIELDS})
         self._grid.addWidget(label(title, wrap=False), len(self._rows), 0)
         for at, (heading, line) in enumerate(zip(self._headings, self.lines[-1].values(), strict=True), 1):

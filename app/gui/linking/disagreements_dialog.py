@@ -11,7 +11,7 @@ from trailpen.app.gui.corrections.history_dialog import minute_of
 from trailpen.app.gui.corrections.reason import reason_field
 from trailpen.app.gui.dialog import Dialog, form
 from trailpen.app.gui.widgets import STRETCH, Slot, button, column, fill, label, row, table
-from trailpen.app.operations.changes import disagreement_place, field_title, history_line
+from trailpen.app.operations.changes import disagreement_place, field_title, history_line, value_title
 from trailpen.app.study.disagreements import Disagreement, open_disagreements, settle
 from trailpen.app.study.study import Study
 
@@ -58,6 +58,7 @@ class DisagreementsDialog(Dialog):
         self._none.setVisible(not self._listed)
         self._open.setVisible(bool(self._listed))
         self.table.selectRow(0)
+        self.adjustSize()
 
     def _show_selected(self) -> None:
         if not self.table.selectedItems():
@@ -74,7 +75,7 @@ class DisagreementsDialog(Dialog):
             take = button(self.tr("Take this (Alt+&{})").format(at + 1), partial(self._take, chosen, at))
             take.setAutoDefault(False)
             shown = (
-                label(line.new_value or self.tr("empty"), "heading"),
+                label(value_title(line.field, line.new_value) or self.tr("empty"), "heading"),
                 label(" · ".join(filter(None, source)), "muted"),
             )
             lines.append(row(take, column(*shown)))

@@ -28,14 +28,14 @@ class Exchanges(QObject):
 
     #: An exchange has ended.
     changed = Signal()
-    #: It brought something.
-    arrived = Signal()
+    #: It brought something. With the IDs of any people whom it erased.
+    arrived = Signal(list)
 
     def __init__(self, parent: QObject, study: Study, desk: Callable[[], Desk | None]) -> None:
         super().__init__(parent)
         self._study, self._desk = study, desk
         self._thread: threading.Thread | None = None
-        self._has_brought = False
+        self._has_brought, self._erased = False, list[str]()
         self._is_closing = False
         #: The IDs that a user has said are one person at both desks, until the next merge.
         self._same_people: set[str] = set()
@@ -52,10 +52,9 @@ class Exchanges(QObject):
         if link_of(self._study) is None:
             return ""
         last = last_exchange(self._study)
-        when = self.tr("none yet")
-        if last:
-            when = f"{last:%H:%M}" if last.date() == today() else f"{last:%Y-%m-%d %H:%M}"
-        return self.tr("FAILED; last {}").format(when) if self.problem else when
+        if last is None:
+            return self.tr("none yet")
+        return f"{last:%H:%M}" if last.date() == today() else f"{last:%Y-%m-%d %H:%M}"
 
     def start(self, same_people: Collection[str] = ()) -> None:
         self._same_people.update(same_people)
@@ -91,7 +90,7 @@ class Exchanges(QObject):
             if self._is_closing or (desk and (merges or desk.is_busy)):
                 raise _Stopped
 
-        self._has_brought = False
+        self._has_brought, self._erased = False, []
         same_people = set(self._same_people) if merges else set()
         try:
             with Study(self._study.access) as study:
@@ -101,6 +100,7 @@ class Exchanges(QObject):
                 finally:
                     self._has_brought = merges and last_change(study) != before
             self._same_people -= same_people
+            self._erased = done.merged.erased_here
             self.problem = next(iter(done.problems), None)
         except _Stopped:
             pass
@@ -116,4 +116,4 @@ class Exchanges(QObject):
         self._poll.stop()
         self.changed.emit()
         if self._has_brought:
-            self.arrived.emit()
+            self.arrived.emit(self._erased)

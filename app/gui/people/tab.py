@@ -1,6 +1,6 @@
 """Finding and registering participants, and starting their visits."""
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QLineEdit, QWidget
 
@@ -56,8 +56,12 @@ class ParticipantsTab(QWidget):
         self.save_button = button(self.tr("&Save (Enter)"), self._save)
         self.visit_button = button(self.tr("New &visit (Alt+V)"), lambda: self._test(None), "primary")
         for field in self.form.findChildren(QLineEdit):
-            field.returnPressed.connect(self._save)
-            field.textEdited.connect(self._saved.clear)
+            field.textEdited.connect(self._mark_unsaved)
+        self.form.consent.clicked.connect(self._mark_unsaved)
+        for key in ("Return", "Enter"):  # from any of its fields
+            QShortcut(QKeySequence(key), self.form, self._save).setContext(
+                Qt.ShortcutContext.WidgetWithChildrenShortcut
+            )
         shown_if(study.may("test"), self.visit_button)
         if not study.may("names"):
             self.form.without_name()
@@ -115,14 +119,14 @@ class ParticipantsTab(QWidget):
         """Someone whom the search hides must not stay on show, and so get the next visit."""
         self.refresh()
         is_typing = self.participant is None and (self.form.code.text() or self.form.name.text())
-        if self.participant not in self._listed and not is_typing:
+        if self.participant not in self._listed and not is_typing and self._may_leave():
             only = len(self._listed) == 1 and self.search.text().strip()
             self._show_details(self._listed[0] if only else None)
             if only:
                 self.table.selectRow(0)
 
     def _show_details(self, participant: Participant | None) -> None:
-        self.participant = participant
+        self.participant, self._was_told_unsaved = participant, False
         self._heading.setText(self.tr("Details") if participant else self.tr("Register a new participant"))
         self.form.show_participant(participant or Participant(""))
         self.visits.show_visits(participant.id if participant else "")
@@ -133,12 +137,29 @@ class ParticipantsTab(QWidget):
         self.changed.emit()
 
     def _show_selected(self) -> None:
-        if self.table.selectedItems():
+        if not self.table.selectedItems():
+            return
+        if self._may_leave():
             self._show_details(self._listed[self.table.selectedItems()[0].row()])
+        else:
+            QTimer.singleShot(0, self, self.refresh)  # which puts the selection back
 
     def _start_new(self) -> None:
-        self.show_participant(None)
+        if self._may_leave():
+            self.show_participant(None)
         self.form.setFocus()
+
+    def _mark_unsaved(self) -> None:
+        self._saved.setText(self.tr("Not saved"))
+        self._was_told_unsaved = False
+
+    def _may_leave(self) -> bool:
+        """Edits, such as a withdrawal of consent, are dropped only at the second asking."""
+        if self._was_told_unsaved or not self.form.is_edited:
+            return True
+        self._was_told_unsaved = True
+        self.problem.tell(self.tr("These details are not saved. Save them, or choose again to drop them."))
+        return False
 
     def _save(self) -> Participant | None:
         try:
@@ -157,15 +178,15 @@ class ParticipantsTab(QWidget):
 
     def _warn_once(self, typed: Participant) -> None:
         if typed != self._warned and (warning := self._warning(typed)):
-            self._warned = typed
+            self._warned, self._was_told_unsaved = typed, True
             raise InputError(warning)
 
     def _warning(self, typed: Participant) -> str:
         old = self.participant
         if old and replaces_person(old, typed):
             text = self.tr(
-                "This would overwrite {}, whose visits would become this person's. For a new person, "
-                "press Alt+N first. If it is a correction, save again."
+                "This would overwrite {}. If it is a correction, save again. For a new "
+                "person, press Alt+N first."
             )
             return text.format(old.description)
         known = old and (old.name, old.born) == (typed.name, typed.born)
@@ -194,4 +215,5 @@ class ParticipantsTab(QWidget):
 
     def _test(self, visit: Visit | None) -> None:
         if participant := self._save():
+            self.visits.table.clearSelection()  # so that the new visit is the selected one afterwards
             self.test_wanted.emit(participant, visit)

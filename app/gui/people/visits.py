@@ -78,9 +78,10 @@ class VisitList(QWidget):
         heading = row(label(self.tr("Visits"), "heading"), STRETCH, self.past_button)
         self.setLayout(column(heading, self._empty, self.table, self._actions, self.withdraw_button))
 
-    def show_visits(self, participant_id: str) -> None:
-        """An empty id stands for nobody. The selected visit stays so, if it is still among them."""
-        selected = self._selected().id if self.table.selectedItems() else None
+    def show_visits(self, participant_id: str, selected: str = "") -> None:
+        """An empty id stands for nobody. Unless another is named, the selected visit stays so."""
+        if not selected and self.table.selectedItems():
+            selected = self._selected().id
         self._participant_id = participant_id
         self.table.setRowCount(0)
         self._withdrawn = withdrawn_visits(self._study, participant_id)[::-1]
@@ -128,7 +129,8 @@ class VisitList(QWidget):
         self._ask(NotesDialog(self, visit, save, asks_why=True))
 
     def _type(self, visit: Visit | None) -> None:
-        self._ask(VisitDialog(self, self._study, self._participant_id, visit))
+        dialog = VisitDialog(self, self._study, self._participant_id, visit)
+        dialog.then(lambda: self.show_visits(self._participant_id, dialog.visit_id))
 
     def _withdraw(self) -> None:
         visit = self._selected()
