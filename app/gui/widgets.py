@@ -80,6 +80,7 @@ class Slot(QWidget):
         self.held.hide()
         self.held.deleteLater()
         self.held = widget
+        widget.show()  # at once, and not at the next turn of the event loop
 
 
 def button(text: str, action: Callable[[], object], role: str = "") -> QPushButton:

@@ -78,7 +78,8 @@ def facts_in_force(db: Database, table: Table, subject: str) -> tuple[Facts, lis
     facts, disputed = facts_of(table, row), []
     for field, changes in by_field(changes_of(db, table, row)).items():
         values = [change.new for change in rivals(db, changes)]
-        if len(values) > 1:
+        # Only the site that sent a pseudonymised record can say that its person consents.
+        if len(values) > 1 and not (field == "consent" and row["coded"]):
             disputed.append(field)
         if field == "consent" and len(values) > 1:
             facts[field] = None

@@ -105,5 +105,6 @@ def test_a_study_that_took_an_old_bundle_gets_corrections_withdrawals_and_erasur
     visits = visits_of(study, person.id)
     assert [(visit.day - visits[0].day).days for visit in visits] == [0, 365, 760]
     assert visits[2].assessment.group == "control"
-    # That release kept no history, so its clearing of the diagnosis cannot be told from a disagreement.
-    assert [one.field for one in open_disagreements(study)] == ["diagnosis"]
+    # That release kept no history, so what it cleared cannot be told from a disagreement.
+    disputed = {one.field for one in open_disagreements(study)}
+    assert disputed == ({"diagnosis", "consent"} if is_identified else {"diagnosis"})

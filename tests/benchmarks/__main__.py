@@ -18,6 +18,7 @@ NAMES = (
     "screen",
     "statistics",
     "exports",
+    "desks",
     "features",
     "window",
     "stream",
