@@ -36,6 +36,8 @@ from trailpen.app.study.study import Study
 
 #: In the study's folder. The first is empty, and its time is that of the last exchange.
 _DONE_FILE, _LOCK_FILE, _SCRATCH_FILE = "exchanged", "exchange.lock", "exchange.bundle"
+#: In the folder of a desk that was unlinked.
+ENDED_FILE = "ended"
 _PEOPLE_A_BUNDLE = 20
 _LOCK_WAIT_S = 60
 #: Stands in every bundle's contents for the marks of erasure, which each of them has in full.
@@ -172,6 +174,7 @@ def _write_changes(study: Study, link: Link, scratch: Path, progress: Progress) 
         unsent = "DELETE FROM link_unsent WHERE number <= ?"
         all_or_nothing(study, lambda _: db.run(unsent, last_unsent), progress)
     _drop_replaced(study, link, progress)
+    _drop_ended(study, link)
     return len(due)
 
 
@@ -209,6 +212,15 @@ def _drop_replaced(study: Study, link: Link, progress: Progress) -> None:
         for name in replaced:
             Path(link.folder, name).unlink(missing_ok=True)
         all_or_nothing(study, lambda _: _forget(study.db, replaced), progress)
+
+
+def _drop_ended(study: Study, link: Link) -> None:
+    """Delete the folder of each unlinked desk whose bundles we have merged, and so hold in our own."""
+    folder = Path(link.folder)
+    merged = {row[0] for row in study.db.run("SELECT name FROM link_bundles WHERE left_out = '[]'")}
+    for ended in folder.glob(f"{DESK_PREFIX}*/{ENDED_FILE}"):
+        if _names(folder, ended.parent.name) <= merged:
+            shutil.rmtree(ended.parent, ignore_errors=True)
 
 
 def _latest_bundles(db: Database) -> dict[str, str]:

@@ -3,7 +3,6 @@
 import hashlib
 import json
 import secrets
-import shutil
 from pathlib import Path
 
 from trailpen.app.bundles.bundle import database_key
@@ -52,17 +51,6 @@ def link_desk(study: Study, folder: Path, key: str = "") -> Link:
     with logged(study, "manage", "linked the desk"):
         store_link(study, link)
     return link
-
-
-def unlink_desk(study: Study) -> None:
-    """The study keeps all that it has. Its own bundles are removed, since no erasure would reach them."""
-    link = link_of(study)
-    if link is None:
-        raise InputError("This study is not linked, so there is nothing to end.")
-    with logged(study, "manage", "unlinked the desk"):
-        store_link(study, None)
-    if link.study_folder == str(study.access.folder):
-        shutil.rmtree(Path(link.folder, link.desk), ignore_errors=True)
 
 
 def check_reachable(study: Study, link: Link) -> None:

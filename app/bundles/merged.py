@@ -13,7 +13,7 @@ class Merged:
     #: The IDs of people whom the bundle erased here, and of those whose consent it withdrew.
     erased_here: list[str] = field(default_factory=list)
     consent_withdrawn: list[str] = field(default_factory=list)
-    #: What could not be merged, and then each open disagreement about the bundle's people.
+    #: What could not be merged, and then each disagreement that is new or about the bundle's people.
     conflicts: list[str] = field(default_factory=list)
     disagreements: int = 0
 

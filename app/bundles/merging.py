@@ -89,6 +89,7 @@ class _Merger:
     def merge(self, progress: Progress) -> Merged:
         db, merged = self._db, self._merged
         consenting = dict(map(tuple, db.run("SELECT id, code FROM participants WHERE research_consent")))
+        disputed_before = {(one.subject, one.field) for one in open_disagreements(self._study)}
         everyone = sorted(records(self._bundle, "participants", "TRUE"), key=lambda one: one.row["code"])
         people = without_erased(db, self._bundle, everyone, merged)
         # Known people go first, since one who was renamed may have freed a newcomer's ID.
@@ -113,7 +114,11 @@ class _Merger:
         without = db.run("SELECT id, code FROM participants WHERE NOT research_consent ORDER BY code")
         merged.consent_withdrawn = [code for person_id, code in without if person_id in consenting]
         person_ids = set(self._ids.values())
-        disputes = [one for one in open_disagreements(self._study) if one.participant_id in person_ids]
+        disputes = [
+            one
+            for one in open_disagreements(self._study)
+            if one.participant_id in person_ids or (one.subject, one.field) not in disputed_before
+        ]
         merged.conflicts += [disagreement_text(self._study, one) for one in disputes]
         merged.added, merged.disagreements = +merged.added, len(disputes)
         return merged

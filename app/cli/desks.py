@@ -39,10 +39,11 @@ def link(
     shared: Annotated[
         Path | None, typer.Option("--folder", metavar="DIR", help="One that every desk can reach.")
     ] = None,
-    end: Annotated[bool, typer.Option("--end", help="Stop exchanging, and remove our bundles.")] = False,
+    end: Annotated[bool, typer.Option("--end", help="Send the last changes, and stop.")] = False,
 ) -> None:
     """Link this desk to others through a shared folder, or show its link and the link's key."""
-    from trailpen.app.bundles.linking import has_link, link_desk, unlink_desk
+    from trailpen.app.bundles.linking import has_link, link_desk
+    from trailpen.app.bundles.unlinking import unlink_desk
     from trailpen.app.study.link import link_of
 
     if shared and end:
@@ -50,7 +51,7 @@ def link(
     with open_study(folder) as study:
         study.require("manage")
         if end:
-            unlink_desk(study)
+            tell(unlink_desk(study))
         if shared:
             key = terminal.ask("TRAILPEN_LINK_KEY", "Link's key", secret=True) if has_link(shared) else ""
             link_desk(study, shared, key)
@@ -119,6 +120,10 @@ def _exchanged(study: Study, same_people: Collection[str]) -> dict[str, object]:
         done = exchanging.exchange(study, same_people, progress=progress)
     for problem in done.problems:
         tell(problem)
+    if codes := ", ".join(done.merged.erased_here):
+        tell(f"Erased at another desk, and so here, with any model that had learnt from them: {codes}.")
+    if codes := ", ".join(done.merged.consent_withdrawn):
+        tell(f"Consent was withdrawn at another desk: {codes}.")
     return {
         "sent": done.sent,
         "bundles": done.bundles,

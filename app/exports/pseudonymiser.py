@@ -26,7 +26,6 @@ from trailpen.drivers.pen import Device
 
 #: In a bundle, everyone's first visit falls on this day.
 FIRST_DAY = date(2000, 1, 1)
-_DAYS_IN_YEAR = 365.25
 #: The facts of participants, visits and blocks that pass as they are.
 _PLAIN_FACTS = (
     *("pseudonym", "sex", "education", "hand", "withdrawn"),
@@ -112,10 +111,11 @@ class Pseudonymiser:
             return None
         if person.age_years(days[0]) > OLDEST_YEARS:
             days = days[:1]
-        # For each visit, the last birth that gives its age, in days from the first visit.
-        lasts = [(day - days[0]).days - self.age_years(person, day) * _DAYS_IN_YEAR for day in days]
-        middle = (min(lasts) + max(lasts) - _DAYS_IN_YEAR) / 2
-        return (FIRST_DAY + timedelta(round(middle))).isoformat()
+        ages = [(FIRST_DAY + (day - days[0]), int(self.age_years(person, day))) for day in days]
+        earliest = max(_years_before(day, age + 1) for day, age in ages) + timedelta(1)
+        latest = min(_years_before(day, age) for day, age in ages)
+        # Leap days can leave no such day. The latest is then a day or two out.
+        return min(earliest + (latest - earliest) / 2, latest).isoformat()
 
     def setup(self, setup: Setup) -> Setup:
         device = setup.device
@@ -167,6 +167,11 @@ def bare_review(review: Review, moment: str) -> Review:
         mistakes = [replace(one, target=one.target and _bare_target(one.target)) for one in score.mistakes]
         score = replace(score, mistakes=tuple(mistakes))
     return Review(score, review.automatic, review.valid, "", "", moment, review.id)
+
+
+def _years_before(day: date, years: int) -> date:
+    is_leap_day = (day.month, day.day) == (2, 29)
+    return date(day.year - years, day.month, 28 if is_leap_day else day.day)
 
 
 def _bare_target(target: Target) -> Target:

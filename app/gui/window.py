@@ -212,3 +212,4 @@ class MainWindow(QMainWindow):
             self.welcome.job.problem.tell(f"{error} {which_key}")
         if self.workspace:
             self.workspace.backups.start()
+            message(self, self.tr("The account is removed, and the new recovery key is in force."))

@@ -136,7 +136,8 @@ class Workspace(QWidget):
             return
         if erased:
             text = self.tr(
-                "Erased at another desk, and so here: {}. This desk's older backups still hold them."
+                "Erased at another desk, and so here: {}. Any model that had learnt from them is removed. "
+                "This desk's older backups still hold them."
             )
             message(self, text.format(", ".join(erased)))
         elif gone:

@@ -16,9 +16,9 @@ from trailpen.analysis.trail.clock import Timing
 from trailpen.analysis.trail.score import Conduct, Counts
 from trailpen.analysis.trail.sheet import Sheet
 from trailpen.app.study.database import new_id, now
-from trailpen.app.study.history import store_changes
+from trailpen.app.study.history import earlier_value, store_changes
 from trailpen.app.study.log import log, logged
-from trailpen.app.study.records import add_row, change_facts, change_row, get_row, new_change
+from trailpen.app.study.records import add_row, change_facts, change_row, get_row, new_change, update_row
 from trailpen.app.study.reviews import Review, parse_review
 from trailpen.app.study.sheets import keep_sheet, parse_sheet
 from trailpen.app.study.study import Study
@@ -132,10 +132,7 @@ def add_typed_block(
     study: Study, visit_id: str, sheet: Sheet, counts: Counts, reason: StopReason | None, **known: object
 ) -> str:
     """An earlier block may have its own `started_at` and `limit_s`."""
-    status, typed = "stopped" if reason else "completed", json.dumps(asdict(counts))
-    return _add(
-        study, visit_id, sheet, status=status, typed=typed, stop_reason=reason, awaits_signal=False, **known
-    )
+    return _add(study, visit_id, sheet, awaits_signal=False, **_typed_columns(counts, reason), **known)
 
 
 def append_samples(study: Study, block_id: str, samples: Samples) -> None:
@@ -171,8 +168,7 @@ def set_typed(
     study: Study, block_id: str, counts: Counts, reason: StopReason | None, limit_s: float | None
 ) -> None:
     """Correct a block that was timed by hand."""
-    columns = {"typed": json.dumps(asdict(counts)), "stop_reason": reason, "limit_s": limit_s}
-    columns["status"] = "stopped" if reason else "completed"
+    columns = _typed_columns(counts, reason) | {"limit_s": limit_s}
     with logged(study, "enter", "corrected a block", block_id):
         if change_row(study, "blocks", block_id, columns):
             # So that another desk's taking it out meanwhile is a disagreement, and not the last word.
@@ -182,16 +178,17 @@ def set_typed(
 def retype_block(study: Study, block: Block, counts: Counts, reason: StopReason | None) -> str:
     """Put a typed block in the place of one that was timed with the desk's keys, so that it can be corrected.
 
-    Its id follows from the other's, so two desks that both do this correct one and the same block.
+    It changes no value, so the history shows nothing of it. Two desks that both do it get one and the same
+    block, with the same earlier values.
     """
-    known = {
-        "id": str(uuid.uuid5(uuid.NAMESPACE_OID, block.id)),
-        "place": get_row(study.db, "blocks", block.id)["place"],
-        "started_at": block.started_at,
-        "limit_s": block.conduct.limit_s,
-    }
-    withdraw_block(study, block.id)
-    return add_typed_block(study, block.visit_id, block.sheet, counts, reason, **known)
+    db, old = study.db, get_row(study.db, "blocks", block.id)
+    row = {name: old[name] for name in ("visit_id", "sheet_id", "place", "started_at", "limit_s")}
+    row["id"] = str(uuid.uuid5(uuid.NAMESPACE_OID, block.id))
+    with logged(study, "enter", "made a desk's stopwatch block correctable", block.id):
+        db.put("blocks", row | _typed_columns(counts, reason) | {"awaits_signal": False})
+        update_row(db, "blocks", block.id, {"withdrawn": 1})
+        store_changes(db, [earlier_value(block.id, "withdrawn", 1)])
+    return str(row["id"])
 
 
 def withdraw_block(study: Study, block_id: str) -> None:
@@ -222,8 +219,13 @@ def load_samples(study: Study, block_id: str) -> Samples:
     return np.frombuffer(b"".join(row["data"] for row in rows), SAMPLE)
 
 
+def _typed_columns(counts: Counts, reason: StopReason | None) -> dict[str, object]:
+    status = "stopped" if reason else "completed"
+    return {"status": status, "typed": json.dumps(asdict(counts)), "stop_reason": reason}
+
+
 def _add(study: Study, visit_id: str, sheet: Sheet, **columns: object) -> str:
-    block_id = str(columns.get("id") or new_id())
+    block_id = new_id()
     with logged(study, "enter", "added a block", visit_id):
         row = {
             "id": block_id,

@@ -4,6 +4,7 @@ A study keeps a small file up to date in each of its own backups. It holds only 
 """
 
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
@@ -46,15 +47,15 @@ def apply_later_notices(study: Study, backup: BackupFolder) -> list[str]:
     if own:
         notes += _sentences(apply_notices(study, own))
     places = {backup.path.parent, *places_in_reach(study)}
-    others = [other for place in sorted(places) for other in backups_in(place, name_prefix(study.id))]
-    for other in newest_of_each_line(others):
+    newest = [newest_of_each_line(backups_in(place, name_prefix(study.id))) for place in sorted(places)]
+    for other in chain.from_iterable(newest):
         if not (other.label and (theirs := _notices_in(other.path))):
             continue
         if backup.label and backup.label.line == other.label.line:  # this one may have been out of reach
             notes += _sentences(apply_notices(study, theirs))
         else:
             notes += _from_another_copy(study, theirs, other.label.folder)
-    return notes
+    return list(dict.fromkeys(notes))
 
 
 def _own_backups(study: Study) -> list[Path]:

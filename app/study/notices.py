@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from trailpen.app.study.aliases import aliases_of, own_id
 from trailpen.app.study.database import Database
 from trailpen.app.study.erasure import remove_participant, remove_visit
-from trailpen.app.study.facts import is_given
+from trailpen.app.study.facts import facts_of, is_given
 from trailpen.app.study.history import MOVES, WITHDRAWALS, Change, bare, latest, load_changes, store_changes
 from trailpen.app.study.log import log
 from trailpen.app.study.marks import Mark, add_marks, all_marks, code_mark, is_erased, is_erased_visit
@@ -94,10 +94,13 @@ def _apply(study: Study, change: Change, applied: Applied) -> None:
         # It is kept, in case an older bundle brings that person or visit later.
         store_changes(db, unknown(load_changes(db, "subject = ?", change.subject), [change]))
         return
-    if not pool(db, table, change.subject, [change]):
+    before = get_row(db, table, change.subject)
+    old = facts_of(table, before).get(change.field)
+    if not pool(
+        db, table, change.subject, [replace(change, old=old, reason="Made elsewhere, or after the backup")]
+    ):
         return
     log(study, "took a withdrawal or a move from elsewhere", change.subject, changes=True)
-    before = get_row(db, table, change.subject)
     if change.field == "participant" and get_row(db, "participants", before["participant_id"])["coded"]:
         # Its date counts from its former owner's first visit, so it waits for a bundle that dates it anew.
         owner_id = facts_in_force(db, table, change.subject)[0]["participant"]

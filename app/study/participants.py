@@ -87,6 +87,10 @@ def save_participant(study: Study, participant: Participant, refused: bool = Fal
             _add(study, participant)
         elif _has_stale_date(known, participant):
             participant = replace(participant, consent_date=today().isoformat())
+        if known and known["coded"] and participant.research_consent and not known["research_consent"]:
+            raise InputError(
+                f"{participant.code} came in a pseudonymised bundle. Only its sender can record consent."
+            )
         if known and known["born"] != participant.born:
             _check_born_before_visits(study, participant)
         row = vars(participant) | {"withdrawn": 0}

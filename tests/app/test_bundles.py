@@ -221,6 +221,15 @@ def test_a_withdrawal_arrives_in_a_bundle_without_the_person_in_either_order(
     assert [person.research_consent for person in list_participants(other)] == [False]
 
 
+def test_a_site_cannot_give_consent_for_someone_who_withdrew_at_the_clinic(study, other, move):
+    seen(study, WANG)
+    move(Choice())
+    save_participant(study, WANG.with_consent(False))
+    move(Choice())
+    with pytest.raises(InputError, match="Only its sender"):
+        save_participant(other, list_participants(other)[0].with_consent(True))
+
+
 def test_an_erasure_reaches_another_site_and_leaves_a_visit_that_had_moved_away(study, other, move):
     right = replace(WANG, code="P2", id="right", pseudonym="P2222222222")
     misfiled, _ = seen(study, WANG), seen(study, WANG, "2025-05-06")

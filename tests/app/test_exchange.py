@@ -6,12 +6,15 @@ from datetime import date
 import pytest
 
 from tests.commands import PASSPHRASE, USER, refusal, result
-from tests.desks import picture
+from tests.desks import picture, timed_at_the_desk
 from trailpen.app.bundles.bundle import opened_bundle
 from trailpen.app.bundles.exchange import exchange, last_exchange, left_out
 from trailpen.app.bundles.linking import link_desk
+from trailpen.app.bundles.unlinking import unlink_desk
 from trailpen.app.errors import StudyError
+from trailpen.app.operations.changes import history_of
 from trailpen.app.operations.corrections import correct
+from trailpen.app.study.blocks import blocks_of
 from trailpen.app.study.disagreements import open_disagreements
 from trailpen.app.study.erasure import erase_participant
 from trailpen.app.study.link import link_of
@@ -162,3 +165,26 @@ def test_a_time_that_one_desk_corrects_and_another_takes_out_is_a_disagreement(s
     correct(other, ANN.id, visit.id, {"a_time": ""}, "Never given")
     settle_down(study, other)
     assert [len(open_disagreements(desk)) for desk in (study, other)] == [1, 1]
+
+
+def test_an_unlinked_desks_last_changes_still_arrive_and_its_folder_then_goes(study, other, share):
+    seen(other, ANN)
+    unlink_desk(other)
+    exchange(study)
+    assert list_participants(study) == [ANN]
+    assert [path.name for path in share.glob("desk-*")] == [link_of(study).desk]
+
+
+def test_two_desks_first_corrections_of_a_desk_stopwatch_dispute_only_what_both_changed(study, other):
+    visit = add_past_visit(study, save_participant(study, ANN).id, date(2021, 3, 27))
+    timed_at_the_desk(study, visit.id)
+    settle_down(study, other)
+    correct(study, ANN.id, visit.id, {"b_time": "100"}, "Pressed early")
+    correct(other, ANN.id, visit.id, {"b_errors": "2"}, "One was missed")
+    settle_down(study, other)
+    (block,) = blocks_of(study, visit.id)
+    assert (block.typed.completion_s, block.typed.errors, open_disagreements(study)) == (100, 2, [])
+    assert [line[3:6] for line in history_of(study, ANN.id) if line.reason] == [
+        ("b_time", "95.3", "100"),
+        ("b_errors", "1", "2"),
+    ]

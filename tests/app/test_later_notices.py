@@ -43,7 +43,7 @@ def test_an_erasure_in_a_trial_copy_is_named_but_not_applied(backup, tmp_path):
 
 
 def test_a_backup_that_was_copied_away_learns_of_them_from_the_studys_place(backup, tmp_path):
-    copy = shutil.copytree(backup, tmp_path / "stick" / Path(backup).name)
+    copy = shutil.copytree(backup, tmp_path / "zip stick" / Path(backup).name)
     output("erase", "--study", tmp_path / "live", "--participant", "P1", "--yes")
     output("restore", copy, "--study", tmp_path / "restored")
     assert "P1" not in consents(tmp_path / "restored")

@@ -109,10 +109,10 @@ def test_no_age_over_89_follows_from_an_earlier_visit(study, tmp_path, born, age
 
 
 def test_another_site_has_the_same_ages_on_either_side_of_a_birthday(study, tmp_path):
-    seen(study, "1950-03-13", date(2021, 3, 1), date(2021, 9, 1), date(2023, 2, 1))
+    seen(study, "1938-10-11", date(2020, 10, 9), date(2023, 10, 12), date(2025, 10, 11))
     with Study(create_study(tmp_path / "site", USER, PASSPHRASE)[0]) as site:
         merge_bundle(site, tmp_path / "b", export(study, Request("bundle"), tmp_path / "b").key)
-        assert [row["age_years"] for row in wide_rows(site, tmp_path / "there")] == ["70", "71", "72"]
+        assert [row["age_years"] for row in wide_rows(site, tmp_path / "there")] == ["81", "85", "87"]
 
 
 def test_a_model_and_its_report_stay_in_the_study_after_a_withdrawal(cohort_study, tmp_path):

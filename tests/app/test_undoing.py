@@ -64,7 +64,7 @@ def test_an_update_is_previewed_with_old_and_new_and_can_be_undone(study, take):
         "Part A changes from 40 to >150.",
     ]
     assert values(study) == before
-    take(*changed, update=True)
+    assert take(*changed, update=True).changed == preview.changed
     (visit,) = visits_of(study, find_participant(study, "P1").id)
     assert (visit.day, visit.assessment.mmse, blocks_of(study, visit.id)[0].conduct.limit_s) == (
         date(2021, 3, 28),

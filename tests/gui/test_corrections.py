@@ -5,8 +5,8 @@ from datetime import date
 import pytest
 
 from tests.commands import PASSPHRASE, USER
+from tests.desks import timed_at_the_desk
 from tests.gui.user import texts
-from trailpen.analysis.trail.catalogue import built_in_sheet
 from trailpen.app.bundles.exchange import exchange
 from trailpen.app.bundles.linking import link_desk
 from trailpen.app.imports.options import TableOptions
@@ -14,7 +14,6 @@ from trailpen.app.imports.tables import import_table
 from trailpen.app.operations.changes import history_of
 from trailpen.app.operations.corrections import correct
 from trailpen.app.operations.reviews import Reviewing
-from trailpen.app.recording.stopwatch import stopwatch_pen
 from trailpen.app.study import blocks
 from trailpen.app.study.blocks import blocks_of
 from trailpen.app.study.clock import today
@@ -143,7 +142,8 @@ def test_a_linked_desks_visit_and_erasure_appear_unasked(study, other, window, u
 def test_a_withdrawal_is_saved_by_enter_and_is_not_dropped_unasked(study, people, user):
     people.show_participant(save_participant(study, ANN.with_consent(True)))
     people.form.consent.setFocus()
-    user.press("Space", "Alt+N")
+    user.press("Space", "Alt+N", "Alt+N", "Ctrl+F")
+    user.type("Someone else")
     assert "not saved" in people.problem.text()
     people.form.consent.setFocus()
     user.press("Return")
@@ -153,15 +153,7 @@ def test_a_withdrawal_is_saved_by_enter_and_is_not_dropped_unasked(study, people
 
 def test_a_time_from_the_desks_own_stopwatch_is_corrected(study, people, user):
     visit = add_past_visit(study, ANN.id, date(2021, 3, 27))
-    block_id = blocks.add_block(study, visit.id, built_in_sheet("shape-B"), stopwatch_pen().setup, True)
-    blocks.set_signal(study, block_id, 10)
-    for action in (
-        blocks.Action(5, "pen lost"),
-        blocks.Action(30, "pointed out"),
-        blocks.Action(105.32, "finished"),
-    ):
-        blocks.add_action(study, block_id, action)
-    blocks.end_block(study, block_id, "completed", 105.32)
+    block_id = timed_at_the_desk(study, visit.id)
     draft = Reviewing(study, blocks.get_block(study, block_id))
     draft.move_end(85)  # from the first action, so at 90 on the clock
     assert draft.score.counts.completion_s == 80

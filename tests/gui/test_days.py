@@ -161,7 +161,8 @@ def test_an_administrator_adds_and_removes_an_account_and_erases_a_participant(w
         ["boss"],
         2,
     )  # at sign-out, and under the new key
-    user.press("Ctrl+7", "Alt+E")
+    assert "new recovery key is in force" in user.dialog.text()
+    user.press("Return", "Ctrl+7", "Alt+E")
     user.type("p1", "P1")
     user.press("Return")
     assert (list_participants(study), list_backups(study)[0].path in user.dialog.text()) == ([], True)

@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 
 from trailpen.app.gui.dialog import Dialog
 from trailpen.app.gui.widgets import label
-from trailpen.app.study.labels import confirm_labels, typed_labels
+from trailpen.app.study.labels import confirm_labels, confirmed_labels, typed_labels
 from trailpen.app.study.study import Study
 
 
@@ -32,5 +32,8 @@ class LabelsDialog(Dialog):
     def apply(self) -> None:
         ticked = {text for text, item in self._items.items() if item.checkState() == Qt.CheckState.Checked}
         with self._study.db.transaction():
-            confirm_labels(self._study, self._items.keys() - ticked, confirmed=False)
-            confirm_labels(self._study, ticked)
+            before = confirmed_labels(self._study) & self._items.keys()
+            if before - ticked:
+                confirm_labels(self._study, before - ticked, confirmed=False)
+            if ticked - before:
+                confirm_labels(self._study, ticked - before)

@@ -9,10 +9,11 @@ from trailpen.app.bundles.exchange import left_out
 from trailpen.app.errors import USER_ERRORS
 from trailpen.app.gui.corrections.history_dialog import minute_of
 from trailpen.app.gui.corrections.reason import reason_field
-from trailpen.app.gui.dialog import Dialog, form
+from trailpen.app.gui.dialog import Dialog, Question, form
 from trailpen.app.gui.widgets import STRETCH, Slot, button, column, fill, label, row, table
 from trailpen.app.operations.changes import disagreement_place, field_title, history_line, value_title
 from trailpen.app.study.disagreements import Disagreement, open_disagreements, settle
+from trailpen.app.study.participants import find_participant, tidy
 from trailpen.app.study.study import Study
 
 _MOST_LEFT_OUT = 5
@@ -47,9 +48,19 @@ class DisagreementsDialog(Dialog):
         return [part]
 
     def _confirm_same(self) -> None:
-        if code := self.same.text().strip():
+        def confirmed() -> None:
             self._merge_again([code])
             self.accept()
+
+        code = tidy(self.same.text())
+        ours = find_participant(self._study, code)
+        if ours is None:
+            self.tell(self.tr("Type the ID, as it stands in the list."))
+            return
+        text = self.tr("Here it is {}. Look at the other desk's record first, since a join cannot be undone.")
+        Question(self, self.tr("Is it one person?"), text.format(ours.description), self.tr("Join")).then(
+            confirmed
+        )
 
     def _list(self) -> None:
         self._listed = open_disagreements(self._study)

@@ -46,7 +46,11 @@ class MergeDialog(Dialog):
             added = ", ".join(f"{what} {count}" for what, count in merged.added.items()) or self.tr("nothing")
             lines = [self.tr("To add: {}").format(added)]
             if merged.erased_here:
-                lines.append(self.tr("To be ERASED here: {}").format(", ".join(merged.erased_here)))
+                lines.append(
+                    self.tr("To be ERASED here, with any model that learnt from them: {}").format(
+                        ", ".join(merged.erased_here)
+                    )
+                )
             if merged.consent_withdrawn:
                 lines.append(self.tr("Consent withdrawn: {}").format(", ".join(merged.consent_withdrawn)))
             if merged.erased:

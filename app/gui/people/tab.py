@@ -74,11 +74,23 @@ class ParticipantsTab(QWidget):
         self.history_button = button(self.tr("History of ch&anges…"), self._show_history)
         self.join_button = button(self.tr("&Join to another record…"), self._join)
         shown_if(study.may("names"), self.join_button)
+        self.drop_button = button(
+            self.tr("Drop the chan&ges"), lambda: self.show_participant(self.participant)
+        )
         others = row(self.history_button, self.join_button)
         self.setLayout(
             row(
                 card(row(self.search, self.new_button), self.table, self._more, self._first_steps),
-                card(self._heading, self.form, self.problem, actions, STRETCH, others, width=390),
+                card(
+                    self._heading,
+                    self.form,
+                    self.problem,
+                    self.drop_button,
+                    actions,
+                    STRETCH,
+                    others,
+                    width=390,
+                ),
                 card(self.visits),
                 margin=12,
             )
@@ -126,7 +138,8 @@ class ParticipantsTab(QWidget):
                 self.table.selectRow(0)
 
     def _show_details(self, participant: Participant | None) -> None:
-        self.participant, self._was_told_unsaved = participant, False
+        self.participant, self._warned = participant, None
+        self.drop_button.hide()
         self._heading.setText(self.tr("Details") if participant else self.tr("Register a new participant"))
         self.form.show_participant(participant or Participant(""))
         self.visits.show_visits(participant.id if participant else "")
@@ -145,20 +158,20 @@ class ParticipantsTab(QWidget):
             QTimer.singleShot(0, self, self.refresh)  # which puts the selection back
 
     def _start_new(self) -> None:
-        if self._may_leave():
+        was_told_to = self._warned is not None and self._warned.id == self.form.shown.id
+        if was_told_to or self._may_leave():
             self.show_participant(None)
         self.form.setFocus()
 
     def _mark_unsaved(self) -> None:
         self._saved.setText(self.tr("Not saved"))
-        self._was_told_unsaved = False
 
     def _may_leave(self) -> bool:
-        """Edits, such as a withdrawal of consent, are dropped only at the second asking."""
-        if self._was_told_unsaved or not self.form.is_edited:
+        """Edits, such as a withdrawal of consent, are dropped only when the user says so."""
+        if not self.form.is_edited:
             return True
-        self._was_told_unsaved = True
-        self.problem.tell(self.tr("These details are not saved. Save them, or choose again to drop them."))
+        self.problem.tell(self.tr("These details are not saved. Save them, or drop the changes."))
+        self.drop_button.show()
         return False
 
     def _save(self) -> Participant | None:
@@ -178,7 +191,7 @@ class ParticipantsTab(QWidget):
 
     def _warn_once(self, typed: Participant) -> None:
         if typed != self._warned and (warning := self._warning(typed)):
-            self._warned, self._was_told_unsaved = typed, True
+            self._warned = typed
             raise InputError(warning)
 
     def _warning(self, typed: Participant) -> str:
