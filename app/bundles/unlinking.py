@@ -9,21 +9,20 @@ from trailpen.app.study.log import logged
 from trailpen.app.study.study import Study
 
 
-def unlink_desk(study: Study) -> str:
-    """Send the last changes, and say how that went. The next desk to merge our bundles then removes them."""
+def unlink_desk(study: Study) -> None:
+    """Send the last changes first. The next desk to merge our bundles then removes them."""
     study.require("manage")
     link = link_of(study)
     if link is None:
         raise InputError("This study is not linked, so there is nothing to end.")
-    outcome = "The desk is unlinked. Its last changes are in the shared folder, for the other desks."
-    try:
-        exchange(study, merges=False)
-        Path(link.folder, link.desk, ENDED_FILE).touch()
-    except InputError, StudyError, OSError:
-        outcome = (
-            "The desk is unlinked, but its last changes could not be sent. Take them to another desk in an "
-            "identified bundle of everyone."
-        )
+    if link.study_folder == str(study.access.folder):  # a copy is no desk, and has nothing to send
+        try:
+            exchange(study, merges=False)
+            Path(link.folder, link.desk, ENDED_FILE).touch()
+        except (StudyError, OSError) as error:
+            raise StudyError(
+                "The desk stays linked, since its last changes could not be sent. Connect the shared folder; "
+                "or, if it is gone for good, link through another one first."
+            ) from error
     with logged(study, "manage", "unlinked the desk"):
         store_link(study, None)
-    return outcome

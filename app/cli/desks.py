@@ -51,7 +51,7 @@ def link(
     with open_study(folder) as study:
         study.require("manage")
         if end:
-            tell(unlink_desk(study))
+            unlink_desk(study)
         if shared:
             key = terminal.ask("TRAILPEN_LINK_KEY", "Link's key", secret=True) if has_link(shared) else ""
             link_desk(study, shared, key)

@@ -113,6 +113,8 @@ class MainWindow(QMainWindow):
 
     def sign_out(self) -> bool:
         """Close the study, whose last backup carries on. False if it must stay open."""
+        if self.workspace and not self.lock_page and self.workspace.warn_of_unsaved():
+            return False
         return self._close_study(backs_up=True)
 
     def closeEvent(self, event: QCloseEvent) -> None:

@@ -41,6 +41,7 @@ class Workspace(QWidget):
     def __init__(self, study: Study, jobs: Jobs) -> None:
         super().__init__()
         self.study, self.jobs = study, jobs
+        self._has_warned = False
         self.participants, self.test = ParticipantsTab(study), DeskTab(study)
         self.backups = Backups(self, study, lambda: not self.test.is_busy)
         self.exchanges = Exchanges(self, study, lambda: self.test.desk)
@@ -81,6 +82,7 @@ class Workspace(QWidget):
         self.test.finished.connect(self._end_visit)
         self.admin.removal_wanted.connect(self.removal_wanted)
         self.admin.erased.connect(self._forget_people)
+        self.participants.changed.connect(self._forget_warning)
         self.participants.joined.connect(self._offer_choices)
         self.backups.changed.connect(self._refresh_account)
         self.exchanges.changed.connect(self._refresh_account)
@@ -112,10 +114,24 @@ class Workspace(QWidget):
         self._refresh_banner()
         self._refresh_account()
 
+    def warn_of_unsaved(self) -> bool:
+        """Bring unsaved details forward, once, and say whether there were any."""
+        if self.test.desk or self._has_warned or not self.participants.form.is_edited:
+            return False
+        self._has_warned = True
+        self.tabs.setCurrentWidget(self.participants)
+        self.participants.problem.tell(
+            self.tr("These details are not saved. Save them, or leave again to drop them.")
+        )
+        return True
+
     def list_disagreements(self) -> None:
         dialog = DisagreementsDialog(self, self.study, self.exchanges.start)
         dialog.finished.connect(self.reload)
         dialog.open()
+
+    def _forget_warning(self) -> None:
+        self._has_warned = False
 
     def _offer_choices(self) -> None:
         if open_disagreements(self.study):

@@ -169,6 +169,10 @@ def test_a_time_that_one_desk_corrects_and_another_takes_out_is_a_disagreement(s
 
 def test_an_unlinked_desks_last_changes_still_arrive_and_its_folder_then_goes(study, other, share):
     seen(other, ANN)
+    away = share.rename(share.with_name("away"))
+    with pytest.raises(StudyError, match="stays linked"):
+        unlink_desk(other)
+    away.rename(share)
     unlink_desk(other)
     exchange(study)
     assert list_participants(study) == [ANN]

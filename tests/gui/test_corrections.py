@@ -145,6 +145,7 @@ def test_a_withdrawal_is_saved_by_enter_and_is_not_dropped_unasked(study, people
     user.press("Space", "Alt+N", "Alt+N", "Ctrl+F")
     user.type("Someone else")
     assert "not saved" in people.problem.text()
+    assert not user.window.sign_out()
     people.form.consent.setFocus()
     user.press("Return")
     stored = get_participant(study, ANN.id)

@@ -7,7 +7,7 @@ from trailpen.app.gui.dialog import Question
 from trailpen.app.gui.linking.exchanges import Exchanges
 from trailpen.app.gui.linking.link_dialog import LinkDialog, LinkKeyDialog
 from trailpen.app.gui.waiting import meanwhile_in
-from trailpen.app.gui.widgets import STRETCH, Problem, button, card, column, label, message, row
+from trailpen.app.gui.widgets import STRETCH, Problem, button, card, column, label, row
 from trailpen.app.study.link import link_of
 from trailpen.app.study.study import Study
 
@@ -49,7 +49,7 @@ class LinkCard(QWidget):
 
     def _ask_to_end(self) -> None:
         def end() -> None:
-            message(self, meanwhile_in(self._study, unlink_desk))
+            meanwhile_in(self._study, unlink_desk)
             self._exchanges.changed.emit()
 
         text = self.tr(
