@@ -83,15 +83,19 @@ class Backups(QObject):
 def _back_up_changes(access: Access) -> None:
     with Study(access) as study:
         if is_due(study, timedelta(0)):
-            _back_up(access)
+            _back_up_open(study)
 
 
 def _back_up(access: Access) -> Path:
     with Study(access) as study:
-        try:
-            return back_up(study)
-        finally:
-            leave_notices(study)
+        return _back_up_open(study)
+
+
+def _back_up_open(study: Study) -> Path:
+    try:
+        return back_up(study)
+    finally:
+        leave_notices(study)
 
 
 def _leave_notices(access: Access) -> None:

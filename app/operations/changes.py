@@ -11,6 +11,7 @@ from trailpen.app.study.disagreements import Disagreement, open_disagreements
 from trailpen.app.study.facts import SCORE, right_to_see
 from trailpen.app.study.history import EARLIER, MOVES, Change, load_changes
 from trailpen.app.study.log import log_reading
+from trailpen.app.study.pooling import NO_EARLIER_CONSENT
 from trailpen.app.study.records import find_row, get_row
 from trailpen.app.study.reviews import parse_review
 from trailpen.app.study.sheets import parse_sheet
@@ -18,7 +19,7 @@ from trailpen.app.study.study import Study
 
 #: What the program keeps for itself, and the entries that stand for values from before any history.
 _UNSHOWN_FIELDS = ("pseudonym", "id reused")
-_UNSHOWN_IDS = (EARLIER, "no consent", "emptied")
+_UNSHOWN_IDS = (EARLIER, NO_EARLIER_CONSENT, "emptied")
 #: A block's fields go by the importer's names, after the part.
 _BLOCK_FIELDS = {"pen_lifts": "lifts", "prompts_due": "prompts", "stop_reason": "stopped"}
 _TITLES = {

@@ -4,6 +4,7 @@ from datetime import date, datetime
 from typing import NamedTuple
 
 from trailpen.app.study.history import MOVES, load_changes
+from trailpen.app.study.records import find_row
 from trailpen.app.study.study import Study
 
 #: Without those from imports that were undone, which nobody found to be wrong.
@@ -41,11 +42,10 @@ def former_days(study: Study, participant_id: str, moved_away: list[str]) -> For
     found = FormerDays({}, set())
     own = study.db.run("SELECT id FROM visits WHERE participant_id = ?", participant_id)
     for visit_id in {*(row[0] for row in own), *moved_away}:
-        if was_undone(study, visit_id) or not (
-            rows := study.db.run("SELECT * FROM visits WHERE id = ?", visit_id)
-        ):
+        visit = find_row(study.db, "visits", visit_id)
+        if visit is None or was_undone(study, visit_id):
             continue
-        visit, changes = rows[0], load_changes(study.db, _DATES, visit_id)
+        changes = load_changes(study.db, _DATES, visit_id)
         stamps = [visit["started_at"], *(change.new for change in changes)]
         days = {datetime.fromisoformat(stamp).date() for stamp in stamps}
         if visit["withdrawn"] or visit["astray"] or visit["participant_id"] != participant_id:

@@ -11,7 +11,7 @@ from trailpen.app.study.erasure import remove_participant, remove_visit
 from trailpen.app.study.facts import facts_of, is_given
 from trailpen.app.study.history import MOVES, WITHDRAWALS, Change, bare, latest, load_changes, store_changes
 from trailpen.app.study.log import log
-from trailpen.app.study.marks import Mark, add_marks, all_marks, code_mark, is_erased, is_erased_visit
+from trailpen.app.study.marks import Mark, add_marks, all_marks, is_erased, is_erased_code, is_erased_visit
 from trailpen.app.study.pooling import bring_into_force, facts_in_force, pool, unknown
 from trailpen.app.study.records import find_row, get_row, table_of
 from trailpen.app.study.study import Study
@@ -76,23 +76,21 @@ def due_for_erasure(db: Database) -> list[str]:
     )
     due = {row[0] for row in by_id}
     # Two desks that each registered someone may know them by different ids, but share their ID and a visit.
-    salts = [row[0] for row in db.run("SELECT DISTINCT salt FROM erased WHERE salt NOT NULL")]
     for participant_id, code in db.run(
         "SELECT participant_id, code FROM erased JOIN visits ON visits.id = mark "
         "JOIN participants ON participants.id = participant_id"
     ):
-        if is_erased(db, *(code_mark(code, salt).mark for salt in salts)):
+        if is_erased_code(db, code):
             due.add(participant_id)
     return sorted(due)
 
 
 def _apply(study: Study, change: Change, applied: Applied) -> None:
     db = study.db
-    if change.field != "participant" and is_erased(db, change.subject) and not table_of(db, change.subject):
-        return
     if (table := table_of(db, change.subject)) is None:
         # It is kept, in case an older bundle brings that person or visit later.
-        store_changes(db, unknown(load_changes(db, "subject = ?", change.subject), [change]))
+        if change.field == "participant" or not is_erased(db, change.subject):
+            store_changes(db, unknown(load_changes(db, "subject = ?", change.subject), [change]))
         return
     before = get_row(db, table, change.subject)
     old = facts_of(table, before).get(change.field)
